@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/openclaw-go/openclaw/loader/config"
-	"github.com/openclaw-go/openclaw/loader/grants"
+	"github.com/openclaw-go/openclaw/loader/internal/grants"
 	"github.com/openclaw-go/openclaw/schema"
 )
 

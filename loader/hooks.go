@@ -7,7 +7,7 @@ import (
 	"iter"
 	"time"
 
-	"github.com/openclaw-go/openclaw/loader/runner"
+	"github.com/openclaw-go/openclaw/loader/internal/runner"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 	"github.com/openclaw-go/openclaw/sdk"

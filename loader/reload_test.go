@@ -12,7 +12,7 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader"
 	"github.com/openclaw-go/openclaw/loader/internal/hosttest"
-	"github.com/openclaw-go/openclaw/loader/sandbox"
+	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/sdk"
 )

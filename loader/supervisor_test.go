@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/openclaw-go/openclaw/loader"
-	"github.com/openclaw-go/openclaw/loader/runner"
+	"github.com/openclaw-go/openclaw/loader/internal/runner"
 )
 
 func TestAFaultCostsOnlyTheCallInFlight(t *testing.T) {

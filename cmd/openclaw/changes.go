@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/openclaw-go/openclaw/loader"
 	"github.com/openclaw-go/openclaw/loader/install"
 	"github.com/openclaw-go/openclaw/loader/lock"
-	"github.com/openclaw-go/openclaw/loader/sandbox"
 	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/diff"
 )
@@ -69,7 +69,7 @@ func powerLines(c *install.Change) []string {
 	var lines []string
 	if c.Unconfined {
 		why := "sandbox: false"
-		if support := sandbox.Support(); !support.Available {
+		if support := loader.Sandbox(); !support.Available {
 			why = support.Reason
 		}
 		lines = append(lines, fmt.Sprintf("runs without a sandbox (%s): it can do all that you can, whatever it declares", why))

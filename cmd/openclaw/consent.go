@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/publish"
+	"github.com/openclaw-go/openclaw/loader"
 	"github.com/openclaw-go/openclaw/loader/install"
-	"github.com/openclaw-go/openclaw/loader/sandbox"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
@@ -154,7 +154,7 @@ func (a *app) fetchToRun(ctx context.Context, ref string, trust trustFlags) (*in
 	if err := d.finish(err); err != nil {
 		return nil, err
 	}
-	if support := sandbox.Support(); !support.Available {
+	if support := loader.Sandbox(); !support.Available {
 		a.notef("%s runs without a sandbox: %s", trial.ID, support.Reason)
 	}
 	return trial, nil

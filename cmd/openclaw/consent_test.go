@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/crane"
 	"pgregory.net/rapid"
 
-	"github.com/openclaw-go/openclaw/loader/sandbox"
+	"github.com/openclaw-go/openclaw/loader"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/registrytest"
 )
@@ -141,7 +141,7 @@ func TestConsentRefusesAnotherPluginUnderAName(t *testing.T) {
 }
 
 func TestConsentToNoSandboxStaysWithThePublisher(t *testing.T) {
-	if !sandbox.Support().Available {
+	if !loader.Sandbox().Available {
 		t.Skip("there is no sandbox to go back to")
 	}
 	v, m := newVendor(t), newMachine(t)
@@ -277,7 +277,7 @@ func TestConsentToNoSandbox(t *testing.T) {
 	v.publish("one", "1.0.0")
 	bare := func(args ...string) (string, error) {
 		cmd := m.command(args...)
-		cmd.Env = append(cmd.Env, sandbox.ABIVariable+"=0")
+		cmd.Env = append(cmd.Env, "OPENCLAW_PLUGINS_LANDLOCK_ABI=0")
 		out, err := cmd.CombinedOutput()
 		return string(out), err
 	}

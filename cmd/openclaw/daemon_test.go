@@ -21,8 +21,8 @@ import (
 
 	mcpsdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/openclaw-go/openclaw/loader"
 	"github.com/openclaw-go/openclaw/loader/config"
-	"github.com/openclaw-go/openclaw/loader/runner"
 )
 
 // daemon is a running `openclaw serve` or `openclaw mcp`.
@@ -149,7 +149,9 @@ func (d *daemon) comesToAnswer(tool, want string) {
 
 // pidOf is the process of a plugin, as the host has recorded it. It is 0 if there is none.
 func (d *daemon) pidOf(id string) int {
-	status, _ := runner.ReadStatus(d.stateDir(), id)
+	var status loader.PluginStatus
+	recorded, _ := os.ReadFile(filepath.Join(d.stateDir(), "status", id+".json"))
+	_ = json.Unmarshal(recorded, &status)
 	return status.PID
 }
 

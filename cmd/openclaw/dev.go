@@ -15,7 +15,6 @@ import (
 	"github.com/openclaw-go/openclaw/loader"
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/gateway"
-	"github.com/openclaw-go/openclaw/loader/sandbox"
 	"github.com/openclaw-go/openclaw/schema"
 )
 
@@ -68,7 +67,7 @@ func borrowForDev(scratch, own *config.Config) {
 }
 
 func (a *app) develop(ctx context.Context, s serving, loop *dev.Loop) error {
-	if support := sandbox.Support(); !support.Available {
+	if support := loader.Sandbox(); !support.Available {
 		a.notef("running without a sandbox: %s", support.Reason)
 		loop.Unconfined = true
 	}

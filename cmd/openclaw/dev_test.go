@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/openclaw-go/openclaw/loader/sandbox"
+	"github.com/openclaw-go/openclaw/loader"
 )
 
 func TestDevSwapsOnSaveAndKeepsTheLastGoodBuild(t *testing.T) {
@@ -81,7 +81,7 @@ func TestDevSwapsOnSaveAndKeepsTheLastGoodBuild(t *testing.T) {
 	edit("main.go", `return "Hello, "`, `sdk.Dial(context.Background(), "tcp", "localhost:1")`+"\n"+`return "Howdy, "`)
 	await("Serving greeter")
 	says(t, greeting(), "Howdy, Ada!")
-	if sandbox.Support().Available {
+	if loader.Sandbox().Available {
 		await(`permissions.*localhost:1`)
 	}
 	noError(t, dev.Process.Signal(os.Interrupt))

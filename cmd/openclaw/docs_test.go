@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -75,7 +76,8 @@ var docStep = regexp.MustCompile("(?ms)^<!-- hidden: (.*?) -->$|(?:^<!-- (file|n
 // A Go block must be a file, which a command of the page then compiles.
 func TestDocs(t *testing.T) {
 	pages, _ := filepath.Glob(filepath.Join(checkout, "docs", "*.md"))
-	for _, page := range append(pages, filepath.Join(checkout, "README.md")) {
+	nested, _ := filepath.Glob(filepath.Join(checkout, "docs", "*", "*.md"))
+	for _, page := range slices.Concat(pages, nested, []string{filepath.Join(checkout, "README.md")}) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			text, err := os.ReadFile(page)
 			noError(t, err)

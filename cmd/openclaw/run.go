@@ -12,7 +12,6 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader"
 	"github.com/openclaw-go/openclaw/loader/config"
-	"github.com/openclaw-go/openclaw/loader/sandbox"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 )
@@ -104,7 +103,7 @@ func (a *app) useScratch(options *loader.Options) (cleanUp func(), err error) {
 	if options.Shield, err = a.loadConfig(); err != nil {
 		return nil, err
 	}
-	scratch, err := sandbox.MakeScratch("openclaw-run-")
+	scratch, err := loader.MakeScratch("openclaw-run-")
 	if err != nil {
 		return nil, err
 	}

@@ -1,11 +1,14 @@
 package main
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/testhost"
+	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/build"
+	"github.com/openclaw-go/openclaw/loader/testhost"
+	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/sdk/sdktest/control"
 	"github.com/openclaw-go/openclaw/sdk/wire"
 )
@@ -20,7 +23,10 @@ func (a *app) testHostCommand() *cobra.Command {
 			if args[0] != control.Version {
 				return fmt.Errorf("the plugin's sdktest speaks version %s and this openclaw version %s; upgrade the older of the two", args[0], control.Version)
 			}
-			return testhost.Serve(cmd.Context(), wire.Duplex{In: a.stdin, Out: a.stdout}, a.briefLogger())
+			compile := func(ctx context.Context, dir, executable string) error {
+				return build.Executable(ctx, dir, registry.ThisPlatform(), executable)
+			}
+			return testhost.Serve(cmd.Context(), wire.Duplex{In: a.stdin, Out: a.stdout}, compile, a.briefLogger())
 		},
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/openclaw-go/openclaw/loader/redact"
+	"github.com/openclaw-go/openclaw/loader/internal/redact"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	"github.com/gofrs/flock"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/openclaw-go/openclaw/loader/atomicfile"
+	"github.com/openclaw-go/openclaw/registry/atomicfile"
 )
 
 const utf8BOM = "\ufeff"

@@ -14,8 +14,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/openclaw-go/openclaw/loader/atomicfile"
 	"github.com/openclaw-go/openclaw/loader/config"
+	"github.com/openclaw-go/openclaw/registry/atomicfile"
 )
 
 // access is who may call under one config.

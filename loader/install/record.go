@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/openclaw-go/openclaw/loader/atomicfile"
+	"github.com/openclaw-go/openclaw/registry/atomicfile"
 )
 
 const recordFormat = 1

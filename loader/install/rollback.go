@@ -6,7 +6,7 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/installed"
-	"github.com/openclaw-go/openclaw/loader/sandbox"
+	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
 	"github.com/openclaw-go/openclaw/registry"
 )
 

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/health"
 	"github.com/openclaw-go/openclaw/loader/config"
+	"github.com/openclaw-go/openclaw/loader/health"
 	"github.com/openclaw-go/openclaw/loader/installed"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/signature"

@@ -12,8 +12,7 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/build"
-	"github.com/openclaw-go/openclaw/loader/runner"
-	"github.com/openclaw-go/openclaw/loader/sandbox"
+	"github.com/openclaw-go/openclaw/loader"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/schema"
 )
@@ -87,7 +86,7 @@ func checkBinary(to *registry.Repository, platform, file string) error {
 
 // checkBinding runs a copy, since a file that came through a CI artifact has lost its right to be run.
 func (p *Publisher) checkBinding(ctx context.Context, m *schema.Manifest, executable, scratch string) error {
-	spec := runner.Spec{Manifest: m, Executable: filepath.Join(scratch, m.ID+".check.exe")}
+	spec := loader.Plugin{Manifest: m, Executable: filepath.Join(scratch, m.ID+".check.exe")}
 	if err := build.Copy(executable, spec.Executable); err != nil {
 		return err
 	}
@@ -101,11 +100,11 @@ func (p *Publisher) checkBinding(ctx context.Context, m *schema.Manifest, execut
 		return err
 	}
 	spec.SHA256 = sum.Encoded()
-	if support := sandbox.Support(); !support.Available {
+	if support := loader.Sandbox(); !support.Available {
 		p.Notef("notice: checking %s without a sandbox: %s", m.ID, support.Reason)
 		spec.Unconfined = true
 	}
-	if err := runner.Check(ctx, spec); err != nil {
+	if err := loader.Check(ctx, spec); err != nil {
 		return fmt.Errorf("%s fails the binding check: %w", m.ID, err)
 	}
 	return nil

@@ -16,8 +16,8 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/openclaw-go/openclaw/loader/atomicfile"
 	"github.com/openclaw-go/openclaw/loader/config"
+	"github.com/openclaw-go/openclaw/registry/atomicfile"
 	"github.com/openclaw-go/openclaw/schema"
 )
 

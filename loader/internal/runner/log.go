@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/openclaw-go/openclaw/loader/redact"
+	"github.com/openclaw-go/openclaw/loader/internal/redact"
 )
 
 // In each second a plugin gets this many lines, or bytes, into the host's log; the rest is counted.

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/openclaw-go/openclaw/loader/config"
-	"github.com/openclaw-go/openclaw/loader/egress"
-	"github.com/openclaw-go/openclaw/loader/redact"
-	"github.com/openclaw-go/openclaw/loader/sandbox"
+	"github.com/openclaw-go/openclaw/loader/internal/egress"
+	"github.com/openclaw-go/openclaw/loader/internal/redact"
+	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/sdk"
 	"github.com/openclaw-go/openclaw/sdk/wire"

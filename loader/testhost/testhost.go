@@ -14,12 +14,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/build"
 	"github.com/openclaw-go/openclaw/loader"
 	"github.com/openclaw-go/openclaw/loader/config"
-	"github.com/openclaw-go/openclaw/loader/runner"
-	"github.com/openclaw-go/openclaw/loader/sandbox"
-	"github.com/openclaw-go/openclaw/registry"
+	"github.com/openclaw-go/openclaw/loader/internal/runner"
+	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/sdk"
 	"github.com/openclaw-go/openclaw/sdk/sdktest/control"
@@ -32,6 +30,7 @@ type testHost struct {
 	// ctx ends with the test, and takes the listener along.
 	ctx      context.Context
 	binaries string
+	build    Builder
 
 	// These are set by open, before host is.
 	manifest *schema.Manifest
@@ -40,8 +39,11 @@ type testHost struct {
 	serving  atomic.Bool
 }
 
+// Builder compiles the plugin in dir for this machine, into the file executable.
+type Builder func(ctx context.Context, dir, executable string) error
+
 // Serve answers a test until it closes stream or ctx ends.
-func Serve(ctx context.Context, stream wire.Duplex, log *slog.Logger) error {
+func Serve(ctx context.Context, stream wire.Duplex, build Builder, log *slog.Logger) error {
 	binaries, err := os.MkdirTemp("", "openclaw-test-")
 	if err != nil {
 		return err
@@ -49,7 +51,7 @@ func Serve(ctx context.Context, stream wire.Duplex, log *slog.Logger) error {
 	defer os.RemoveAll(binaries)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	t := &testHost{log: log, ctx: ctx, binaries: binaries}
+	t := &testHost{log: log, ctx: ctx, binaries: binaries, build: build}
 	conn := wire.NewConn(stream, t.handle, wire.Limits{})
 	t.conn.Store(conn)
 	select {
@@ -102,7 +104,7 @@ func (t *testHost) open(ctx context.Context, open control.Open) (opened control.
 	}
 	t.manifest = source.Manifest
 	plugin := loader.Plugin{Manifest: t.manifest, Config: open.Config, Executable: filepath.Join(t.binaries, t.manifest.ID+".exe")}
-	if err := build.Executable(ctx, open.Dir, registry.ThisPlatform(), plugin.Executable); err != nil {
+	if err := t.build(ctx, open.Dir, plugin.Executable); err != nil {
 		return opened, err
 	}
 	if support := sandbox.Support(); !support.Available {

@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"github.com/openclaw-go/openclaw/loader"
-	"github.com/openclaw-go/openclaw/loader/runner"
+	"github.com/openclaw-go/openclaw/loader/internal/runner"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/sdk"
 	"github.com/openclaw-go/openclaw/sdk/sdktest/control"

@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
-	"github.com/openclaw-go/openclaw/loader/grants"
+	"github.com/openclaw-go/openclaw/loader/internal/grants"
 )
 
 const dialTimeout = 30 * time.Second

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/openclaw-go/openclaw/loader/runner"
+	"github.com/openclaw-go/openclaw/loader/internal/runner"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 	"github.com/openclaw-go/openclaw/sdk/sdktest/control"
 	"github.com/openclaw-go/openclaw/sdk/wire"

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/openclaw-go/openclaw/loader/egress"
+	"github.com/openclaw-go/openclaw/loader/internal/egress"
 	"github.com/openclaw-go/openclaw/sdk/wire"
 )
 

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/openclaw-go/openclaw/loader/sandbox"
+	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
 )
 
 // builtVariable names the folder of the built plugins, for the copies of this program that tests start.

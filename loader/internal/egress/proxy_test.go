@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/openclaw-go/openclaw/loader/grants"
+	"github.com/openclaw-go/openclaw/loader/internal/grants"
 )
 
 // proxied returns a dialer for *.example behind a proxy, where only inside.example resolves.

@@ -5,9 +5,9 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/openclaw-go/openclaw/loader/egress"
-	"github.com/openclaw-go/openclaw/loader/grants"
-	"github.com/openclaw-go/openclaw/loader/sandbox"
+	"github.com/openclaw-go/openclaw/loader/internal/egress"
+	"github.com/openclaw-go/openclaw/loader/internal/grants"
+	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
 	"github.com/openclaw-go/openclaw/sdk"
 	"github.com/openclaw-go/openclaw/sdk/wire"
 )

@@ -13,9 +13,9 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/installed"
+	"github.com/openclaw-go/openclaw/loader/internal/runner"
+	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
 	"github.com/openclaw-go/openclaw/loader/lock"
-	"github.com/openclaw-go/openclaw/loader/runner"
-	"github.com/openclaw-go/openclaw/loader/sandbox"
 	"github.com/openclaw-go/openclaw/schema"
 )
 

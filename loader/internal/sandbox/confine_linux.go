@@ -18,7 +18,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/openclaw-go/openclaw/loader/sandbox/internal/launcher"
+	"github.com/openclaw-go/openclaw/loader/internal/sandbox/internal/launcher"
 )
 
 // self is the running executable, even after an upgrade has replaced its file.

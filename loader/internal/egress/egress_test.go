@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/openclaw-go/openclaw/loader/grants"
+	"github.com/openclaw-go/openclaw/loader/internal/grants"
 )
 
 // These tests connect only to loopback servers of their own. Other addresses are put to the deciding functions.
