@@ -34,6 +34,9 @@ import (
 	// The URL of the source code.
 	source?: string
 
+	// Runs an MCP server as the plugin's code, in place of a program that uses the SDK.
+	mcp?: #Server
+
 	// The JSON Schema of the plugin's config, which is always an object. Its defaults are applied.
 	configSchema?: #ObjectSchema
 
@@ -81,6 +84,26 @@ import (
 		// The memory ceiling.
 		memoryMiB: int & >=16 & <=1048576 | *256
 	}
+}
+
+#Server: {
+	// What runs the server: the machine's Node, or nothing, for a static executable.
+	runtime!: "node" | "native"
+
+	// The script of a Node server, or the Go package of a native one, which is "." if absent.
+	entry?: #Text
+
+	// May hold ${config.KEY}, ${workspace} and ${stateDir}. A nested list is left out whole if a setting in it is unset.
+	args?: [...(string | [...string] & list.MinItems(1))] & list.MaxItems(1000)
+
+	// A variable's name has letters, digits and _, and no digit first.
+	env?: {[=~"^[A-Za-z_][A-Za-z0-9_]{0,127}$"]: string} & #Entries
+
+	// The tools that capture leaves out.
+	omit?: [...#ToolPattern] & list.MaxItems(1000)
+
+	// The server's text for the model, which capture writes.
+	instructions?: string
 }
 
 #Tool: {

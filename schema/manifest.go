@@ -25,6 +25,7 @@ type Manifest struct {
 	Description  string             `json:"description"`
 	License      string             `json:"license,omitempty"`
 	Source       string             `json:"source,omitempty"`
+	MCP          *Server            `json:"mcp,omitempty"`
 	ConfigSchema json.RawMessage    `json:"configSchema,omitempty"`
 	Secrets      []string           `json:"secrets,omitempty"`
 	Tools        map[string]Tool    `json:"tools,omitempty"`

@@ -30,6 +30,7 @@ func (r *rules) checkAll() {
 	each(r, "secrets.*", r.checkSecret)
 	each(r, "permissions.network.*", r.checkNetworkGrant)
 	each(r, "permissions.files.*.path", r.checkFileGrant)
+	each(r, "mcp", r.checkServer)
 	r.checkRoutes()
 }
 
