@@ -25,7 +25,7 @@ import (
 	"time"
 
 	"github.com/openclaw-go/openclaw/loader/config"
-	"github.com/openclaw-go/openclaw/loader/installed"
+	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/sdk"
 )

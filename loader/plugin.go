@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/openclaw-go/openclaw/loader/config"
-	"github.com/openclaw-go/openclaw/loader/installed"
+	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/loader/internal/redact"
 	"github.com/openclaw-go/openclaw/loader/internal/runner"
 	"github.com/openclaw-go/openclaw/loader/internal/sandbox"

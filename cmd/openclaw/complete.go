@@ -7,57 +7,42 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/openclaw-go/openclaw/loader/config"
-	"github.com/openclaw-go/openclaw/loader/installed"
+	"github.com/openclaw-go/openclaw/loader/health"
 	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 )
 
 // completeIDs offers the ids of plugins.
 func (a *app) completeIDs(_ *cobra.Command, given []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	return a.complete(given, prefix, func(_ *installed.Set, p *installed.Plugin) []string { return []string{p.ID} })
+	return a.complete(given, prefix, func(p health.Plugin) []string { return []string{p.ID} })
 }
 
 // completeTools offers, as a first argument, the tools that are switched on.
 func (a *app) completeTools(_ *cobra.Command, given []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	return a.complete(nil, prefix, func(set *installed.Set, p *installed.Plugin) (names []string) {
-		if len(given) > 0 || !p.Enabled || p.Locked == nil {
+	return a.complete(nil, prefix, func(p health.Plugin) []string {
+		if len(given) > 0 || !p.Enabled {
 			return nil
 		}
-		for name, tool := range p.Locked.Grants.Tools {
-			if installed.ToolOn(set.Config.Tools, name, tool.Optional, tool.EnabledByDefault) {
-				names = append(names, name)
-			}
-		}
-		return names
+		return slices.DeleteFunc(p.Tools, func(name string) bool { return slices.Contains(p.DisabledTools, name) })
 	})
 }
 
 // completeSwitches offers plugins and optional tools.
 func (a *app) completeSwitches(_ *cobra.Command, given []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	return a.complete(given, prefix, func(_ *installed.Set, p *installed.Plugin) []string {
-		names := []string{p.ID}
-		if p.Locked != nil {
-			for name, tool := range p.Locked.Grants.Tools {
-				if tool.Optional {
-					names = append(names, name)
-				}
-			}
-		}
-		return names
-	})
+	return a.complete(given, prefix, func(p health.Plugin) []string { return append(p.OptionalTools, p.ID) })
 }
 
 // completeKeys offers, as a first argument, the next step of a config key.
 func (a *app) completeKeys(_ *cobra.Command, given []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	set := a.installedQuietly()
+	cfg, _ := config.Load(a.configOptions())
 	parent := prefix[:strings.LastIndex(prefix, ".")+1]
 	path, _ := config.ParseKey(strings.TrimSuffix(parent, "."))
-	if set == nil || len(given) > 0 {
+	if cfg == nil || len(given) > 0 {
 		return nil, cobra.ShellCompDirectiveDefault
 	}
-	keys := set.Config.Keys(path)
+	keys := cfg.Keys(path)
 	if id, inner, ok := config.PluginPath(path); ok {
-		if m := manifestsOf(set)(id); m != nil {
+		if m := health.Manifests(cfg)(id); m != nil {
 			if settings, err := jsoncheck.Compile(m.ConfigSchema); err == nil {
 				keys = append(keys, settings.Keys(inner)...)
 			}
@@ -69,11 +54,14 @@ func (a *app) completeKeys(_ *cobra.Command, given []string, prefix string) ([]s
 	return matching(keys, nil, prefix), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 }
 
-func (a *app) complete(given []string, prefix string, offer func(*installed.Set, *installed.Plugin) []string) ([]string, cobra.ShellCompDirective) {
+func (a *app) complete(given []string, prefix string, offer func(health.Plugin) []string) ([]string, cobra.ShellCompDirective) {
 	var names []string
-	if set := a.installedQuietly(); set != nil {
-		for _, p := range set.All() {
-			names = append(names, offer(set, p)...)
+	// A config with mistakes still names plugins.
+	if cfg, _ := config.Load(a.configOptions()); cfg != nil {
+		if inventory, err := health.Open(cfg); err == nil {
+			for _, p := range inventory.Outline() {
+				names = append(names, offer(p)...)
+			}
 		}
 	}
 	return matching(names, given, prefix), cobra.ShellCompDirectiveNoFileComp
@@ -86,14 +74,4 @@ func matching(names, given []string, prefix string) []string {
 		return !strings.HasPrefix(name, prefix) || slices.Contains(given, name) ||
 			diag.Line(name) != name || strings.ContainsAny(name, " $`\"';&|<>(){}*?!")
 	})
-}
-
-// installedQuietly gives what can be read of config and lock, or nil.
-func (a *app) installedQuietly() *installed.Set {
-	cfg, _ := config.Load(a.configOptions())
-	if cfg == nil {
-		return nil
-	}
-	set, _ := installed.Open(cfg)
-	return set
 }

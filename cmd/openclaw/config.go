@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/openclaw-go/openclaw/loader/config"
-	"github.com/openclaw-go/openclaw/loader/installed"
+	"github.com/openclaw-go/openclaw/loader/health"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/schema"
 )
@@ -37,8 +37,8 @@ func (a *app) configGetCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			set, _ := installed.Open(cfg) // without the lock, every plugin's settings are hidden
-			value, found := cfg.Get(path, manifestsOf(set))
+			// Without the lock, every plugin's settings are hidden.
+			value, found := cfg.Get(path, health.Manifests(cfg))
 			if !found {
 				return notSet(path)
 			}
@@ -132,8 +132,7 @@ func (a *app) setSetting(ctx context.Context, cfg *config.Config, path []string,
 	id, inner, ofPlugin := config.PluginPath(path)
 	var m *schema.Manifest
 	if ofPlugin {
-		set, _ := installed.Open(cfg)
-		if m = manifestsOf(set)(id); m == nil {
+		if m = health.Manifests(cfg)(id); m == nil {
 			a.notef("%s is not installed, so the value is not checked", id)
 		}
 	} else if len(path) > 3 && path[0] == "plugins" {
@@ -196,8 +195,7 @@ func (a *app) readSecretSetting(key string) (string, error) {
 func (a *app) noteWhatIsStillWrong(before *config.Config, path []string) {
 	cfg, err := before.Reload()
 	if id, _, ofPlugin := config.PluginPath(path); err == nil && ofPlugin {
-		set, _ := installed.Open(cfg)
-		if m := manifestsOf(set)(id); m != nil {
+		if m := health.Manifests(cfg)(id); m != nil {
 			_, err = cfg.PluginConfig(id, m)
 		}
 	}

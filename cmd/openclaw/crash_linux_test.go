@@ -16,7 +16,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/openclaw-go/openclaw/loader/config"
-	"github.com/openclaw-go/openclaw/loader/installed"
+	"github.com/openclaw-go/openclaw/loader/health"
+	"github.com/openclaw-go/openclaw/loader/lock"
 	"github.com/openclaw-go/openclaw/registry/registrytest"
 )
 
@@ -109,21 +110,39 @@ func pickSteps(random *rand.Rand, steps, count int) []int {
 // and lists each plugin's id, wanted version and locked version.
 func (m *machine) state() string {
 	m.t.Helper()
-	set, err := installed.Load(config.Options{Home: m.home})
+	inventory, err := health.Load(config.Options{Home: m.home})
 	noError(m.t, err)
+	m.verify(inventory)
 	var plugins []string
-	for _, p := range set.All() {
-		if !p.InStep() {
-			m.t.Fatalf("config and lock disagree on %s:\n%s%s", p.ID, m.read("openclaw.yaml"), m.read("openclaw.lock"))
+	previous := &lock.File{Version: inventory.Lock.Version, Plugins: map[string]lock.Entry{}}
+	for _, p := range inventory.List() {
+		if len(p.Problems)+len(p.Warnings) > 0 {
+			m.t.Fatalf("config and lock disagree: %+v\n%s%s", p, m.read("openclaw.yaml"), m.read("openclaw.lock"))
 		}
-		noError(m.t, p.VerifyExecutable())
-		if previous := p.Locked.Previous; previous != nil {
-			_, err := installed.Verify(set.Config, p.ID, *previous)
-			noError(m.t, err)
+		if release := inventory.Lock.Plugins[p.ID].Previous; release != nil {
+			previous.Plugins[p.ID] = lock.Entry{Release: *release}
 		}
-		plugins = append(plugins, fmt.Sprint(p.ID, " ", p.Settings.Version, " ", p.Locked.Version))
+		plugins = append(plugins, fmt.Sprint(p.ID, " ", inventory.Config.Plugins[p.ID].Version, " ", p.Version))
+	}
+	inventory.Config.LockFile = filepath.Join(m.t.TempDir(), "previous.lock")
+	noError(m.t, os.WriteFile(inventory.Config.LockFile, previous.Bytes(), 0o600))
+	rolledBack, err := health.Open(inventory.Config)
+	noError(m.t, err)
+	for id := range previous.Plugins {
+		m.verify(rolledBack, id)
 	}
 	return strings.Join(plugins, ", ")
+}
+
+func (m *machine) verify(inventory *health.Inventory, ids ...string) {
+	m.t.Helper()
+	verdicts, err := inventory.Verify(ids...)
+	noError(m.t, err)
+	for _, verdict := range verdicts {
+		if !verdict.OK {
+			m.t.Fatalf("%+v", verdict)
+		}
+	}
 }
 
 // copyFor makes a machine with a copy of this one's home. Executables are linked, since nothing writes into one.

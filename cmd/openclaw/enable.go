@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/toggle"
+	"github.com/openclaw-go/openclaw/loader/install"
 )
 
 func (a *app) enableCommand() *cobra.Command {
@@ -15,7 +15,7 @@ func (a *app) disableCommand() *cobra.Command {
 }
 
 func (a *app) toggleCommand(verb, short string, on bool) *cobra.Command {
-	request := toggle.Request{On: on}
+	request := install.Toggle{On: on}
 	cmd := &cobra.Command{
 		Use:               verb + " ID|TOOL...",
 		Short:             short,

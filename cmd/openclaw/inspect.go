@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/inspect"
+	"github.com/openclaw-go/openclaw/loader/health"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
@@ -50,19 +51,19 @@ func (a *app) inspect(ctx context.Context, target string) (*inspect.Report, erro
 	if err != nil {
 		return nil, err
 	}
-	set, err := a.loadInstalled()
+	inventory, err := health.Load(a.configOptions())
 	if err != nil {
 		return nil, err
 	}
-	switch p := set.Plugin(target); {
-	case p != nil && p.Locked != nil:
-		return inspect.Installed(set.Config, p)
-	case p != nil && p.Settings.Source != "":
-		return nil, fmt.Errorf("%s is not installed; run `openclaw install`, or `openclaw inspect %s`", p.ID, p.Settings.Source)
+	if _, locked := inventory.Lock.Plugins[target]; locked {
+		return inspect.Installed(inventory, target)
 	}
-	client := a.registryClient(set.Config, nil)
+	if source := inventory.Config.Plugins[target].Source; source != "" {
+		return nil, fmt.Errorf("%s is not installed; run `openclaw install`, or `openclaw inspect %s`", target, source)
+	}
+	client := a.registryClient(inventory.Config, nil)
 	defer client.Close()
-	return inspect.Published(ctx, set.Config, client, ref)
+	return inspect.Published(ctx, inventory.Config, client, ref)
 }
 
 func (a *app) printInspection(r *inspect.Report) {

@@ -20,20 +20,20 @@ func (a *app) listCommand() *cobra.Command {
 		Short:   "List the plugins and their state, without running any",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			set, err := a.loadInstalled()
+			inventory, err := health.Load(a.configOptions())
 			if err != nil {
 				return err
 			}
-			plugins := health.List(set)
+			plugins := inventory.List()
 			switch {
 			case a.json:
 				err = a.printJSON(plugins)
 			case len(plugins) == 0:
-				a.notef("%s has no plugins; add one with `openclaw install REF`", set.Config.File)
+				a.notef("%s has no plugins; add one with `openclaw install REF`", inventory.Config.File)
 			default:
 				err = a.printPlugins(plugins)
 			}
-			return cmp.Or(err, set.Config.Problems().Err())
+			return cmp.Or(err, inventory.Config.Problems().Err())
 		},
 	})
 }

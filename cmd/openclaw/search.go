@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/openclaw-go/openclaw/loader/config"
-	"github.com/openclaw-go/openclaw/loader/installed"
+	"github.com/openclaw-go/openclaw/loader/health"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/catalog"
 	"github.com/openclaw-go/openclaw/schema/diag"
@@ -73,7 +73,7 @@ func searchCatalog(ctx context.Context, cfg *config.Config, client *registry.Cli
 	if err != nil {
 		return nil, err
 	}
-	trusted, _, err := installed.TrustedKeys(cfg, repository.Name())
+	trusted, _, err := health.TrustedKeys(cfg, repository.Name())
 	if err != nil {
 		return nil, err
 	}

@@ -1,10 +1,6 @@
 package main
 
-import (
-	"github.com/openclaw-go/openclaw/loader/config"
-	"github.com/openclaw-go/openclaw/loader/installed"
-	"github.com/openclaw-go/openclaw/schema"
-)
+import "github.com/openclaw-go/openclaw/loader/config"
 
 func (a *app) configOptions() config.Options { return config.Options{Home: a.home, File: a.configFile} }
 
@@ -25,18 +21,4 @@ func (a *app) loadConfigToRepair() (*config.Config, error) {
 		return cfg, nil
 	}
 	return cfg, err
-}
-
-// loadInstalled reads config and lock, and refuses either with mistakes.
-func (a *app) loadInstalled() (*installed.Set, error) { return installed.Load(a.configOptions()) }
-
-// manifestsOf finds manifests in a set, which is nil if the lock could not be read.
-func manifestsOf(set *installed.Set) config.Manifests {
-	return func(id string) *schema.Manifest {
-		if set == nil || set.Plugin(id) == nil {
-			return nil
-		}
-		m, _ := set.Plugin(id).Describe()
-		return m
-	}
 }

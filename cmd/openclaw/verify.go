@@ -1,13 +1,11 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/openclaw-go/openclaw/loader/health"
-	"github.com/openclaw-go/openclaw/loader/installed"
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
@@ -17,18 +15,14 @@ func (a *app) verifyCommand() *cobra.Command {
 		Short:             "Check the digests, signatures, trust and grants of what is installed, offline",
 		ValidArgsFunction: a.completeIDs,
 		RunE: func(_ *cobra.Command, ids []string) error {
-			set, err := a.loadInstalled()
+			inventory, err := health.Load(a.configOptions())
 			if err != nil {
 				return err
 			}
-			for _, id := range ids {
-				if p := set.Plugin(id); p == nil || p.Locked == nil {
-					return fmt.Errorf("%q is not installed; see `openclaw list`", id)
-				}
+			verdicts, err := inventory.Verify(ids...)
+			if err != nil {
+				return err
 			}
-			verdicts := health.Verify(slices.DeleteFunc(slices.Clone(set.All()), func(p *installed.Plugin) bool {
-				return p.Locked == nil || len(ids) > 0 && !slices.Contains(ids, p.ID)
-			}))
 			if a.json {
 				err = a.printJSON(verdicts)
 			} else {

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/openclaw-go/openclaw/loader/config"
-	"github.com/openclaw-go/openclaw/loader/installed"
 	"github.com/openclaw-go/openclaw/loader/internal/grants"
+	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/loader/internal/runner"
 	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
 	"github.com/openclaw-go/openclaw/registry/signature"

@@ -1,5 +1,5 @@
 // Package health finds out, without running any plugin, what is installed and what is wrong with it.
-// [List], [Verify] and [Examine] look ever more closely.
+// Start at [Load]. [Inventory.List], [Inventory.Verify] and [Examine] look ever more closely.
 package health
 
 import (
@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"github.com/openclaw-go/openclaw/loader/config"
-	"github.com/openclaw-go/openclaw/loader/installed"
+	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/loader/internal/runner"
 	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
 	"github.com/openclaw-go/openclaw/loader/lock"
@@ -48,6 +48,8 @@ type Plugin struct {
 	Restarts  int    `json:"restarts,omitempty"`
 
 	Tools []string `json:"tools"`
+	// OptionalTools are those of Tools that can be switched off alone.
+	OptionalTools []string `json:"-"`
 	// DisabledTools are those of Tools that are switched off.
 	DisabledTools []string          `json:"disabledTools,omitempty"`
 	Channels      []string          `json:"channels,omitempty"`
@@ -57,13 +59,40 @@ type Plugin struct {
 }
 
 // List reports on every plugin. It makes the checks of a start, but for verifying the signature and hashing the executable.
-func List(set *installed.Set) []Plugin {
-	c := newChecker(set.Config)
-	return each(set.All(), func(p *installed.Plugin) Plugin { return c.report(p, nil) })
+func (inv *Inventory) List() []Plugin {
+	c := newChecker(inv.Config)
+	return each(inv.set.All(), func(p *installed.Plugin) Plugin { return c.report(p, nil) })
 }
 
-// Status is [List] for one plugin.
-func Status(cfg *config.Config, p *installed.Plugin) Plugin { return newChecker(cfg).report(p, nil) }
+// Details is what the store has on an installed plugin.
+type Details struct {
+	Status    Plugin
+	Manifest  *schema.Manifest
+	Platforms []string
+	// Verified is set if the release passes the checks of a start, its signature's included.
+	Verified bool
+}
+
+// Inspect reports on one installed plugin.
+func (inv *Inventory) Inspect(id string) (Details, error) {
+	p, err := inv.installed(id)
+	if err != nil {
+		return Details{}, err
+	}
+	release, err := p.Stored()
+	if err != nil {
+		return Details{}, err
+	}
+	_, err = p.Manifest()
+	return Details{newChecker(inv.Config).report(p, nil), release.Manifest, release.Platforms(), err == nil}, nil
+}
+
+func (inv *Inventory) installed(id string) (*installed.Plugin, error) {
+	if p := inv.set.Plugin(id); p != nil && p.Locked != nil {
+		return p, nil
+	}
+	return nil, fmt.Errorf("%q is not installed; see `openclaw list`", id)
+}
 
 type checker struct {
 	config  *config.Config
@@ -115,7 +144,11 @@ func (c checker) describe(p *installed.Plugin) Plugin {
 	grants := &p.Locked.Grants
 	for _, name := range slices.Sorted(maps.Keys(grants.Tools)) {
 		r.Tools = append(r.Tools, name)
-		if tool := grants.Tools[name]; !installed.ToolOn(c.config.Tools, name, tool.Optional, tool.EnabledByDefault) {
+		tool := grants.Tools[name]
+		if tool.Optional {
+			r.OptionalTools = append(r.OptionalTools, name)
+		}
+		if !installed.ToolOn(c.config.Tools, name, tool.Optional, tool.EnabledByDefault) {
 			r.DisabledTools = append(r.DisabledTools, name)
 		}
 	}

@@ -1,7 +1,9 @@
 package health
 
 import (
-	"github.com/openclaw-go/openclaw/loader/installed"
+	"slices"
+
+	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/loader/lock"
 )
 
@@ -17,12 +19,21 @@ type Verdict struct {
 }
 
 // Verify checks installed plugins, enabled or not, from the lock down to the bytes of their executables.
-func Verify(plugins []*installed.Plugin) []Verdict {
+// Without ids it checks them all.
+func (inv *Inventory) Verify(ids ...string) ([]Verdict, error) {
+	for _, id := range ids {
+		if _, err := inv.installed(id); err != nil {
+			return nil, err
+		}
+	}
+	plugins := slices.DeleteFunc(slices.Clone(inv.set.All()), func(p *installed.Plugin) bool {
+		return p.Locked == nil || len(ids) > 0 && !slices.Contains(ids, p.ID)
+	})
 	return each(plugins, func(p *installed.Plugin) Verdict {
 		verdict := Verdict{ID: p.ID, Version: p.Locked.Version, Digest: p.Locked.Digest, Signer: lock.Fingerprint(p.Locked.Signer), OK: true}
 		if err := p.VerifyExecutable(); err != nil {
 			verdict.OK, verdict.Error = false, err.Error()
 		}
 		return verdict
-	})
+	}), nil
 }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/openclaw-go/openclaw/loader/installed"
+	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/registry"
 )
 

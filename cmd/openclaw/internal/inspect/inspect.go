@@ -8,10 +8,8 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/health"
-	"github.com/openclaw-go/openclaw/loader/installed"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/signature"
-	"github.com/openclaw-go/openclaw/registry/store"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diff"
 )
@@ -44,17 +42,14 @@ func describe(m *schema.Manifest, from string) *Report {
 }
 
 // Installed describes a plugin in the lock, from the store.
-func Installed(cfg *config.Config, p *installed.Plugin) (*Report, error) {
-	m, err := p.Describe()
+func Installed(inventory *health.Inventory, id string) (*Report, error) {
+	details, err := inventory.Inspect(id)
 	if err != nil {
 		return nil, err
 	}
-	r := describe(m, p.Locked.Source)
-	r.Installed, r.Digest, r.Status = true, p.Locked.Digest, new(health.Status(cfg, p))
-	if release, err := store.Open(cfg.Home).Release(registry.Digest(r.Digest)); err == nil {
-		r.Platforms = release.Platforms()
-	}
-	if _, err := p.Manifest(); err == nil && r.Status.Signer != "" {
+	r := describe(details.Manifest, details.Status.Source)
+	r.Installed, r.Digest, r.Status, r.Platforms = true, details.Status.Digest, &details.Status, details.Platforms
+	if details.Verified && r.Status.Signer != "" {
 		r.Signers = []string{r.Status.Signer}
 	} else if r.Status.Signer != "" {
 		r.UnknownSignatures = 1
@@ -87,7 +82,7 @@ func Published(ctx context.Context, cfg *config.Config, client *registry.Client,
 	}
 	r := describe(release.Manifest, repository.Name())
 	r.Digest, r.Platforms = string(release.Digest), release.Platforms()
-	trusted, _, _ := installed.TrustedKeys(cfg, repository.Name()) // an unreadable key only leaves a signature unknown
+	trusted, _, _ := health.TrustedKeys(cfg, repository.Name()) // an unreadable key only leaves a signature unknown
 	signers := map[string]bool{}
 	for _, s := range signatures {
 		candidates := append([]signature.PublicKey{s.Key}, trusted...)

@@ -77,14 +77,19 @@ func Wanted(cfg *config.Config, id string, release lock.Release) bool {
 // Describe reads the locked manifest, checking only that it is the one that the lock's digest names.
 // It serves to show and configure a plugin; to run one, use [Plugin.Manifest].
 func (p *Plugin) Describe() (*schema.Manifest, error) {
-	if p.Locked == nil {
-		return nil, p.notInstalled()
-	}
-	release, err := stored(p.config, p.ID, p.Locked.Release)
+	release, err := p.Stored()
 	if err != nil {
 		return nil, err
 	}
 	return release.Manifest, nil
+}
+
+// Stored is [Plugin.Describe] for the whole release.
+func (p *Plugin) Stored() (*registry.Release, error) {
+	if p.Locked == nil {
+		return nil, p.notInstalled()
+	}
+	return stored(p.config, p.ID, p.Locked.Release)
 }
 
 // Survey is [Plugin.Describe] that also finds what would stop a start, short of verifying the signature and

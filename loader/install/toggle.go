@@ -1,5 +1,4 @@
-// Package toggle switches plugins and optional tools on and off in the config. Start at [Request.Apply].
-package toggle
+package install
 
 import (
 	"context"
@@ -11,21 +10,21 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/openclaw-go/openclaw/loader/config"
-	"github.com/openclaw-go/openclaw/loader/installed"
+	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
-// Request asks for plugins or tools to be on, or off.
-type Request struct {
+// Toggle asks for plugins or tools to be on, or off.
+type Toggle struct {
 	Names []string
 	On    bool
 	// ToolsOnly settles a name that is both a plugin's and a tool's.
 	ToolsOnly bool
 }
 
-// Outcome is what became of one name.
-type Outcome struct {
+// Toggled is what became of one name.
+type Toggled struct {
 	// Kind is "plugin" or "tool".
 	Kind    string `json:"kind"`
 	Name    string `json:"name"`
@@ -37,7 +36,7 @@ type Outcome struct {
 }
 
 // Apply makes all of the changes or none. The config may have mistakes elsewhere.
-func (r Request) Apply(ctx context.Context, cfg *config.Config) (outcomes []Outcome, err error) {
+func (r Toggle) Apply(ctx context.Context, cfg *config.Config) (outcomes []Toggled, err error) {
 	err = config.Edit(ctx, cfg.Paths, func(editor *config.Editor) error {
 		now, err := cfg.Reload()
 		if now == nil {
@@ -45,7 +44,7 @@ func (r Request) Apply(ctx context.Context, cfg *config.Config) (outcomes []Outc
 		}
 		set, lockErr := installed.Open(now)
 		for _, name := range r.Names {
-			var outcome Outcome
+			var outcome Toggled
 			if settings, configured := now.Plugins[name]; lockErr == nil {
 				outcome, err = r.apply(editor, set, name)
 			} else if err = lockErr; configured && !r.ToolsOnly { // a plugin can be switched without the lock
@@ -61,7 +60,7 @@ func (r Request) Apply(ctx context.Context, cfg *config.Config) (outcomes []Outc
 	return outcomes, err
 }
 
-func (r Request) apply(editor *config.Editor, set *installed.Set, name string) (Outcome, error) {
+func (r Toggle) apply(editor *config.Editor, set *installed.Set, name string) (Toggled, error) {
 	plugin, owner := set.Plugin(name), set.PluginOfTool(name)
 	// Enabling a plugin that is on can only be meant for the tool that shares its name.
 	if plugin != nil && !r.ToolsOnly && (owner == nil || !r.On || !plugin.Enabled) {
@@ -81,13 +80,13 @@ func (r Request) apply(editor *config.Editor, set *installed.Set, name string) (
 		fix = fmt.Sprintf("did you mean %q?", nearest)
 	}
 	if r.ToolsOnly {
-		return Outcome{}, fmt.Errorf("no installed plugin has a tool %q; %s", name, fix)
+		return Toggled{}, fmt.Errorf("no installed plugin has a tool %q; %s", name, fix)
 	}
-	return Outcome{}, fmt.Errorf("no plugin or tool is named %q; %s", name, fix)
+	return Toggled{}, fmt.Errorf("no plugin or tool is named %q; %s", name, fix)
 }
 
-func (r Request) switchPlugin(editor *config.Editor, p *installed.Plugin) (Outcome, error) {
-	outcome := Outcome{Kind: "plugin", Name: p.ID, Enabled: r.On, Changed: p.Enabled != r.On || !p.Configured}
+func (r Toggle) switchPlugin(editor *config.Editor, p *installed.Plugin) (Toggled, error) {
+	outcome := Toggled{Kind: "plugin", Name: p.ID, Enabled: r.On, Changed: p.Enabled != r.On || !p.Configured}
 	if !p.Configured {
 		if err := editor.Set(config.EntryPath(p.ID, "source"), p.Locked.Source); err != nil {
 			return outcome, err
@@ -103,22 +102,22 @@ func (r Request) switchPlugin(editor *config.Editor, p *installed.Plugin) (Outco
 	return outcome, editor.Set(path, r.On)
 }
 
-func (r Request) switchTool(editor *config.Editor, cfg *config.Config, owner *installed.Plugin, name string) (Outcome, error) {
+func (r Toggle) switchTool(editor *config.Editor, cfg *config.Config, owner *installed.Plugin, name string) (Toggled, error) {
 	tool := owner.Locked.Grants.Tools[name]
 	isOn := func(switches config.Tools) bool {
 		return installed.ToolOn(switches, name, tool.Optional, tool.EnabledByDefault)
 	}
-	outcome := Outcome{Kind: "tool", Name: name, Enabled: r.On, Changed: isOn(cfg.Tools) != r.On}
+	outcome := Toggled{Kind: "tool", Name: name, Enabled: r.On, Changed: isOn(cfg.Tools) != r.On}
 	if !r.On {
 		if !tool.Optional && outcome.Changed {
 			return outcome, fmt.Errorf("%s is a required tool of the plugin %s, and cannot be disabled alone; to disable the plugin, run `openclaw disable %[2]s`",
 				name, owner.ID)
 		}
 		// A tool that is off by default is listed too, so that it stays off if that default changes.
-		if err := list(editor, "enabled", name, false); err != nil {
+		if err := setListed(editor, "enabled", name, false); err != nil {
 			return outcome, err
 		}
-		return outcome, list(editor, "disabled", name, true)
+		return outcome, setListed(editor, "disabled", name, true)
 	}
 	for i, pattern := range cfg.Tools.Disabled {
 		if tool.Optional && pattern != name && schema.MatchName(pattern, name) {
@@ -129,14 +128,14 @@ func (r Request) switchTool(editor *config.Editor, cfg *config.Config, owner *in
 	if !owner.Enabled {
 		outcome.Note = fmt.Sprintf("its plugin is disabled; run `openclaw enable %s`", owner.ID)
 	}
-	if err := list(editor, "disabled", name, false); err != nil || isOn(config.Tools{Enabled: cfg.Tools.Enabled}) {
+	if err := setListed(editor, "disabled", name, false); err != nil || isOn(config.Tools{Enabled: cfg.Tools.Enabled}) {
 		return outcome, err
 	}
-	return outcome, list(editor, "enabled", name, true)
+	return outcome, setListed(editor, "enabled", name, true)
 }
 
-// list puts name into one of the lists under tools, or takes it out, leaving the other items as they are written.
-func list(editor *config.Editor, key, name string, present bool) error {
+// setListed puts name into one of the lists under tools, or takes it out, leaving the other items as they are written.
+func setListed(editor *config.Editor, key, name string, present bool) error {
 	path := []string{"tools", key}
 	written := editor.Get(path...)
 	if written == nil || written.Kind != yaml.SequenceNode {
