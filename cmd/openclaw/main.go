@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
@@ -31,7 +32,6 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 func main() { os.Exit(execute()) }
 
 func execute() int {
-	spaceOutCollections()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// A second signal ends the process at once.
@@ -40,7 +40,10 @@ func execute() int {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	root := a.rootCommand()
 	started := false
-	onStart(root, func() { started = true })
+	onStart(root, func() {
+		started = true
+		diag.SetGlobalFlags(a.globalFlags()...)
+	})
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
@@ -71,4 +74,16 @@ func onStart(cmd *cobra.Command, started func()) {
 	for _, sub := range cmd.Commands() {
 		onStart(sub, started)
 	}
+}
+
+// globalFlags repeats --home and --config with absolute paths, so that a printed command works from any folder.
+func (a *app) globalFlags() (flags []string) {
+	paths, err := config.Locate(a.configOptions())
+	if err == nil && a.home != "" {
+		flags = append(flags, "--home", paths.Home)
+	}
+	if err == nil && a.configFile != "" {
+		flags = append(flags, "--config", paths.File)
+	}
+	return flags
 }
