@@ -49,6 +49,7 @@ func (p *Process) startConfined(spec Spec, exe *executable, abi int) error {
 		return err
 	}
 	defer rules.Close()
+	p.atExit(rules.release)
 	control, err := p.startLauncher(spec.ExtraFiles, rules.File, exe.File)
 	if err != nil {
 		return fmt.Errorf("starting the sandbox's launcher: %w", err)
@@ -58,6 +59,11 @@ func (p *Process) startConfined(spec Spec, exe *executable, abi int) error {
 	// The launcher boots meanwhile, and does nothing until it has the plan.
 	if p.granted, err = rules.allowPlugin(spec, exe.File); err != nil {
 		return err
+	}
+	if spec.Node {
+		if err := rules.allowNode(exe, p.Pid()); err != nil {
+			return err
+		}
 	}
 	plan, err := newPlan(spec, p.Pid(), abi)
 	if err != nil {
@@ -69,7 +75,7 @@ func (p *Process) startConfined(spec Spec, exe *executable, abi int) error {
 		return err
 	}
 	if spec.MemoryMiB > 0 {
-		if p.cleanup, err = watchMemory(p, spec.MemoryMiB); err != nil {
+		if err := watchMemory(p, spec.MemoryMiB); err != nil {
 			return err
 		}
 	}
@@ -101,8 +107,13 @@ func (p *Process) startLauncher(wire []*os.File, ruleset, exe *os.File) (*os.Fil
 func newPlan(spec Spec, pid, abi int) ([]byte, error) {
 	var key [8]byte
 	rand.Read(key[:])
-	plan := launcher.Plan{ExecKey: binary.NativeEndian.Uint64(key[:])}
-	filter, err := assemble(policy(uint32(pid), plan.ExecKey, abi))
+	plan := launcher.Plan{ExecKey: binary.NativeEndian.Uint64(key[:]), ArgCount: uint64(1 + len(spec.Args))}
+	verdicts := policy(uint32(pid), plan.ExecKey, abi)
+	if spec.Server {
+		allowServer(verdicts)
+		plan.Umask = 0o077
+	}
+	filter, err := assemble(verdicts)
 	if err != nil {
 		return nil, fmt.Errorf("assembling the seccomp filter: %w", err)
 	}
@@ -110,8 +121,12 @@ func newPlan(spec Spec, pid, abi int) ([]byte, error) {
 		plan.Filter[i] = syscall.SockFilter{Code: in.Op, Jt: in.Jt, Jf: in.Jf, K: in.K}
 	}
 	plan.FilterLen = uint64(len(filter))
-	texts := append([]string{spec.Name}, environment(spec, descriptors(spec.ExtraFiles))...)
-	return append(plan.Bytes(), strings.Join(texts, "\x00")+"\x00"...), nil
+	texts := slices.Concat([]string{spec.Name}, spec.Args, environment(spec, descriptors(spec.ExtraFiles)))
+	text := strings.Join(texts, "\x00") + "\x00"
+	if len(text) > launcher.MaxText {
+		return nil, fmt.Errorf("the arguments and environment take more than %d KiB", launcher.MaxText>>10)
+	}
+	return append(plan.Bytes(), text...), nil
 }
 
 // awaitExec waits until the launcher has become the plugin, or has said why it could not.

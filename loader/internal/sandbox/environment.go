@@ -3,10 +3,14 @@ package sandbox
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 )
+
+// nodeRoots names a file of CA roots that Node trusts besides its own.
+const nodeRoots = "NODE_EXTRA_CA_CERTS"
 
 // environment is the plugin's whole environment. wire has the numbers that spec.ExtraFiles have in
 // the child.
@@ -29,7 +33,22 @@ func environment(spec Spec, wire []uintptr) []string {
 	if zone, ok := os.LookupEnv("TZ"); ok {
 		setDefault("TZ", zone)
 	}
-	if !spec.Unconfined && spec.MemoryMiB > 0 {
+	if spec.Node {
+		if paths := slices.Concat(certificatePaths(nodeRoots), certificatePaths("SSL_CERT_FILE")); len(paths) > 0 {
+			setDefault(nodeRoots, paths[0])
+		}
+	}
+	if spec.Unconfined {
+		return env
+	}
+	if spec.Node {
+		// Node stops if it may not read OpenSSL's configuration, and that file can hold passwords.
+		setDefault("OPENSSL_CONF", os.DevNull)
+		return env
+	}
+	// The plugin cannot read its cgroup's CPU limit, from which the host has its own value.
+	setDefault("GOMAXPROCS", strconv.Itoa(runtime.GOMAXPROCS(0)))
+	if spec.MemoryMiB > 0 {
 		// Go then collects garbage before the ceiling would end the plugin for it.
 		setDefault("GOMEMLIMIT", strconv.Itoa(spec.MemoryMiB*1024*3/4)+"KiB")
 	}

@@ -89,6 +89,8 @@ func (r *ruleset) allowCertificates(path string) {
 type ruleset struct {
 	*os.File
 	governed uint64
+	// held are granted files that must stay open for as long as the plugin runs.
+	held []*os.File
 }
 
 func newRuleset(abi int) (*ruleset, error) {
@@ -113,7 +115,7 @@ func newRuleset(abi int) (*ruleset, error) {
 	if errno != 0 {
 		return nil, fmt.Errorf("creating a Landlock ruleset: %w", errno)
 	}
-	return &ruleset{os.NewFile(fd, "ruleset"), attr.Handled_access_fs}, nil
+	return &ruleset{File: os.NewFile(fd, "ruleset"), governed: attr.Handled_access_fs}, nil
 }
 
 // allowPlugin adds all that a plugin may reach, and returns what each granted path named.
@@ -152,8 +154,26 @@ func (r *ruleset) allowPath(path string, rights, resolve uint64) (os.FileInfo, e
 		return nil, fmt.Errorf("granting %s: %w", path, err)
 	}
 	file := os.NewFile(uintptr(fd), path)
-	defer file.Close()
+	if forgetsInodes(fd) {
+		r.held = append(r.held, file)
+	} else {
+		defer file.Close()
+	}
 	return r.allow(file, rights)
+}
+
+// forgetsInodes reports whether the file's file system may give it a new inode once nothing has it
+// open. A rule belongs to the inode, and would be lost. WSL2 mounts Windows drives with 9p.
+func forgetsInodes(fd int) bool {
+	var fs unix.Statfs_t
+	return unix.Fstatfs(fd, &fs) == nil &&
+		slices.Contains([]int64{unix.V9FS_MAGIC, unix.PROC_SUPER_MAGIC, unix.FUSE_SUPER_MAGIC}, fs.Type)
+}
+
+func (r *ruleset) release() {
+	for _, file := range r.held {
+		file.Close()
+	}
 }
 
 func (r *ruleset) allow(file *os.File, rights uint64) (os.FileInfo, error) {

@@ -55,11 +55,11 @@ type gauge struct {
 	text    []byte
 }
 
-// watchMemory ends p when it outgrows the ceiling, until stop is called.
-func watchMemory(p *Process, ceilingMiB int) (stop func(), err error) {
+// watchMemory ends p when it outgrows the ceiling, for as long as it runs.
+func watchMemory(p *Process, ceilingMiB int) error {
 	status, err := os.Open("/proc/" + strconv.Itoa(p.Pid()) + "/status")
 	if err != nil {
-		return func() {}, fmt.Errorf("watching the plugin's memory: %w", err)
+		return fmt.Errorf("watching the plugin's memory: %w", err)
 	}
 	g := &gauge{process: p, ceilingMiB: ceilingMiB, status: status, text: make([]byte, 2<<10)}
 	watcher.Lock()
@@ -70,12 +70,13 @@ func watchMemory(p *Process, ceilingMiB int) (stop func(), err error) {
 	}
 	watcher.gauges[g] = struct{}{}
 	hurry()
-	return func() {
+	p.atExit(func() {
 		watcher.Lock()
 		defer watcher.Unlock()
 		delete(watcher.gauges, g)
 		status.Close()
-	}, nil
+	})
+	return nil
 }
 
 func expectWork() {

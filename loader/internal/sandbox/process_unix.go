@@ -12,6 +12,7 @@ func (p *Process) startUnconfined(spec Spec, exe *executable) error {
 	if err := exe.verify(); err != nil {
 		return err
 	}
+	p.cmd.Args = append(p.cmd.Args, spec.Args...)
 	p.cmd.Env = environment(spec, descriptors(spec.ExtraFiles))
 	p.cmd.Path, p.cmd.ExtraFiles = execPath(exe, spec.ExtraFiles)
 	p.cmd.SysProcAttr = processAttributes()

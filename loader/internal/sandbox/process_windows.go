@@ -26,6 +26,7 @@ func (p *Process) startUnconfined(spec Spec, exe *executable) error {
 		wire = append(wire, handle)
 	}
 	p.cmd.Path, p.cmd.Env, p.cmd.SysProcAttr = exe.Name(), environment(spec, wire), attributes
+	p.cmd.Args = append(p.cmd.Args, spec.Args...)
 	if err := p.cmd.Start(); err != nil {
 		return err
 	}
@@ -41,7 +42,7 @@ func (p *Process) tieToHost() error {
 	if err != nil {
 		return err
 	}
-	p.cleanup = func() { _ = windows.CloseHandle(job) }
+	p.atExit(func() { _ = windows.CloseHandle(job) })
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	if _, err := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,

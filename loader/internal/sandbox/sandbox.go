@@ -18,25 +18,38 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 )
 
 // Spec describes a plugin's process.
 type Spec struct {
-	// Executable must be statically linked to run confined.
+	// Executable must be statically linked to run confined, unless Node is set.
 	Executable string
+	// Args follow the name on the command line, where every user of the machine can read them.
+	Args []string
+	// Server is set for an MCP server. Others wrote it with no sandbox in mind, so it gets a few more
+	// system calls than a plugin that was built on the SDK.
+	Server bool
+	// Node says that Executable is this machine's Node.js: the program itself (process.execPath), not a
+	// version manager's script. It may read its own libraries and data. It implies Server.
+	Node bool
 	// SHA256 is the executable's digest in hex, with or without "sha256:". Empty skips the check.
 	SHA256 string
 	// Name is what process listings show; the default is Executable.
 	Name string
-	// Env is the whole environment, but for the wire, CA roots, time zone and Go's memory limit.
+	// Env is the whole environment, but for the wire, CA roots, time zone and the runtime's own settings.
 	Env []string
 	// Dir is the working directory.
 	Dir string
-	// ExtraFiles are inherited; OPENCLAW_PLUGIN_WIRE lists their numbers in the child.
+	// ExtraFiles are inherited; OPENCLAW_PLUGIN_WIRE lists their numbers in the child. These are
+	// descriptors from 3 up, or handles on Windows.
 	ExtraFiles []*os.File
-	// Output takes standard output and standard error, until Wait returns.
+	// Stdin and Stdout, if set, are the child's ends of two pipes. The caller closes them after Start.
+	Stdin, Stdout *os.File
+	// Output takes standard error, and standard output unless Stdout is set, until Wait returns.
 	Output io.Writer
 
 	// Own are the plugin's private folders. None may lie inside another, where the plugin could
@@ -70,8 +83,8 @@ func (e *MemoryError) Error() string {
 type Process struct {
 	cmd     *exec.Cmd
 	granted map[string]os.FileInfo // nil for a path that did not exist
-	// cleanup runs once the process has ended.
-	cleanup func()
+	// cleanups run once the process has ended.
+	cleanups []func()
 	// overrun is set before the process is killed for its memory.
 	overrun atomic.Pointer[MemoryError]
 	done    chan struct{}
@@ -84,15 +97,24 @@ const outputGrace = time.Second
 // Start checks the executable and runs it. It never falls back to running unconfined.
 func Start(spec Spec) (*Process, error) {
 	spec.Name = cmp.Or(spec.Name, spec.Executable)
+	spec.Server = spec.Server || spec.Node
+	if strings.ContainsRune(strings.Join(slices.Concat(spec.Args, spec.Env), ""), 0) {
+		return nil, errors.New("an argument or environment variable holds a NUL character")
+	}
 	// Hiding the writer's type gives the plugin a pipe, never the host's terminal or log file.
 	output := struct{ io.Writer }{io.Discard}
 	if spec.Output != nil {
 		output.Writer = spec.Output
 	}
 	p := &Process{
-		cmd:     &exec.Cmd{Args: []string{spec.Name}, Dir: spec.Dir, Stdout: &output, Stderr: &output, WaitDelay: outputGrace},
-		cleanup: func() {},
-		done:    make(chan struct{}),
+		cmd:  &exec.Cmd{Args: []string{spec.Name}, Dir: spec.Dir, Stdout: &output, Stderr: &output, WaitDelay: outputGrace},
+		done: make(chan struct{}),
+	}
+	if spec.Stdin != nil {
+		p.cmd.Stdin = spec.Stdin
+	}
+	if spec.Stdout != nil {
+		p.cmd.Stdout = spec.Stdout
 	}
 	start := func(exe *executable) error { return p.startUnconfined(spec, exe) }
 	if !spec.Unconfined {
@@ -124,7 +146,9 @@ func Start(spec Spec) (*Process, error) {
 		started <- err
 		if p.cmd.Process != nil {
 			p.err = p.cmd.Wait()
-			p.cleanup()
+		}
+		for _, cleanup := range p.cleanups {
+			cleanup()
 		}
 	}()
 	if err := <-started; err != nil {
@@ -134,6 +158,8 @@ func Start(spec Spec) (*Process, error) {
 	}
 	return p, nil
 }
+
+func (p *Process) atExit(cleanup func()) { p.cleanups = append(p.cleanups, cleanup) }
 
 // Pid is the process id.
 func (p *Process) Pid() int { return p.cmd.Process.Pid }

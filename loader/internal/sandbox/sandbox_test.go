@@ -109,7 +109,32 @@ func TestWire(t *testing.T) {
 	})
 }
 
+func TestArgumentsAndStandardStreams(t *testing.T) {
+	bothWays(t, func(t *testing.T, spec Spec) {
+		childIn, toChild := pipe(t)
+		fromChild, childOut := pipe(t)
+		var log strings.Builder
+		spec.Server, spec.Args = true, []string{"two words", "", "--flag"}
+		spec.Stdin, spec.Stdout, spec.Output = childIn, childOut, &log
+		p := start(t, spec, "serve")
+		childOut.Close()
+		must(toChild.WriteString("ping"))
+		toChild.Close()
+		if got := must(io.ReadAll(fromChild)); string(got) != "ping" || p.Wait() != nil {
+			t.Errorf("got %q and %v", got, p.Wait())
+		}
+		if got := log.String(); got != `["two words" "" "--flag"]` {
+			t.Errorf("standard error has %s", got)
+		}
+		spec.Args = []string{"one\x00two"}
+		if _, err := Start(spec); err == nil || !strings.Contains(err.Error(), "NUL") {
+			t.Errorf("got %v for an argument with a NUL", err)
+		}
+	})
+}
+
 func TestEnvironment(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(7)) // as a cgroup's CPU limit would set it
 	t.Setenv("HOST_TOKEN", "secret")
 	t.Setenv("TZ", "Asia/Tokyo")
 	t.Setenv("SSL_CERT_FILE", "roots.pem")
@@ -117,7 +142,7 @@ func TestEnvironment(t *testing.T) {
 	bothWays(t, func(t *testing.T, spec Spec) {
 		want := []string{"OPENCLAW_PLUGIN_WIRE=", "DO=env", "SSL_CERT_FILE=" + must(filepath.Abs("roots.pem")), "TZ=Asia/Tokyo"}
 		if !spec.Unconfined {
-			want = append(want, "GOMEMLIMIT=49152KiB")
+			want = append(want, "GOMAXPROCS=7", "GOMEMLIMIT=49152KiB")
 		}
 		got := slices.DeleteFunc(strings.Split(output(t, spec, "env"), "\n"), func(line string) bool {
 			return line == "" || strings.HasPrefix(line, "SYSTEMROOT=") // Windows needs it

@@ -74,6 +74,20 @@ func policy(pid uint32, execKey uint64, abi int) map[uint32]verdict {
 	return verdicts
 }
 
+// allowServer adds what Node and the C library ask for. Pipes take memory that the ceiling does not
+// see, but the limit on open files bounds it: F_SETPIPE_SZ stays denied.
+func allowServer(verdicts map[uint32]verdict) {
+	for _, number := range []uint32{
+		unix.SYS_PIPE2, unix.SYS_SYSINFO, unix.SYS_TIMES, unix.SYS_GETCPU, unix.SYS_GETRESUID, unix.SYS_GETRESGID,
+		unix.SYS_RT_SIGTIMEDWAIT, unix.SYS_RT_SIGSUSPEND, unix.SYS_RT_SIGPENDING,
+		unix.SYS_SCHED_GETPARAM, unix.SYS_SCHED_GETSCHEDULER, unix.SYS_SCHED_GET_PRIORITY_MIN, unix.SYS_SCHED_GET_PRIORITY_MAX,
+	} {
+		verdicts[number] = allow()
+	}
+	const fionbio, fionclex, fioclex = 0x5421, 0x5450, 0x5451
+	verdicts[unix.SYS_IOCTL] = allowIf(unix.ENOTTY, equal(1, unix.TIOCINQ, fionbio, fionclex, fioclex))
+}
+
 // allowOpen refuses the opens that early Landlock misjudges: one that truncates without asking to
 // write, and access mode 3, which asks for neither reading nor writing.
 func allowOpen(flagsArgument uint32) verdict {

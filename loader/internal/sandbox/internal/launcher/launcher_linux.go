@@ -11,13 +11,17 @@ import (
 // descriptors are the Landlock ruleset and the plugin's executable.
 const Variable = "OPENCLAW_SANDBOX_LAUNCHER"
 
-// Plan is what the host sends on the control socket, followed by the plugin's name and environment
+// Plan is what the host sends on the control socket, followed by the plugin's arguments and environment
 // as NUL-terminated strings. The socket closes when the plugin starts, or carries a failure: one
 // byte of errno and the name of the step.
 type Plan struct {
 	// ExecKey is the unused sixth argument without which the filter refuses execveat. The plugin
 	// never learns it, so the launcher's exec is the last.
-	ExecKey   uint64
+	ExecKey uint64
+	// ArgCount is how many of the strings are arguments, the name included.
+	ArgCount uint64
+	// Umask replaces the host's, unless it is 0.
+	Umask     uint64
 	FilterLen uint64
 	Filter    [512]syscall.SockFilter
 }
@@ -26,6 +30,9 @@ type Plan struct {
 func (p *Plan) Bytes() []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(p)), unsafe.Sizeof(*p))
 }
+
+// MaxText is how many bytes may follow a plan.
+const MaxText = 64 << 10
 
 // StepExec names the step that starts the plugin's executable.
 const StepExec = "exec"
@@ -40,7 +47,7 @@ const (
 	atEmptyPath             = 0x1000
 
 	maxOpenFiles = 1024
-	maxMessage   = 64 << 10
+	maxMessage   = int(unsafe.Sizeof(Plan{})) + MaxText + 1
 )
 
 // init runs on the main thread, the only one whose exec keeps the parent-death signal.
@@ -74,6 +81,9 @@ func launch(control int) (step string, errno syscall.Errno) {
 	// These fail only where the limit is lower already.
 	_ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: maxOpenFiles, Max: maxOpenFiles})
 	_ = syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{})
+	if plan.Umask != 0 {
+		syscall.Umask(int(plan.Umask))
+	}
 
 	// With no_new_privs, exec does not give root its capabilities back.
 	if _, _, errno = syscall.RawSyscall6(syscall.SYS_PRCTL, prSetNoNewPrivs, 1, 0, 0, 0, 0); errno != 0 {
@@ -114,5 +124,7 @@ func receive(control int) (plan *Plan, argv, env []*byte) {
 			start = i + 1
 		}
 	}
-	return (*Plan)(unsafe.Pointer(&message[0])), []*byte{texts[0], nil}, append(texts[1:], nil)
+	plan = (*Plan)(unsafe.Pointer(&message[0]))
+	count := plan.ArgCount
+	return plan, append(texts[:count:count], nil), append(texts[count:], nil)
 }

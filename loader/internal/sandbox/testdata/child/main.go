@@ -22,6 +22,9 @@ func main() {
 	case "echo":
 		wire := wire()
 		io.Copy(wire[1], wire[0])
+	case "serve":
+		fmt.Fprintf(os.Stderr, "%q", os.Args[1:])
+		io.Copy(os.Stdout, os.Stdin)
 	case "grow":
 		// The collector, hard at work near GOMEMLIMIT, would slow it down.
 		debug.SetGCPercent(-1)
