@@ -102,7 +102,7 @@ func (cs *changes) toolChanges(prev, next map[string]schema.Tool, deadline time.
 }
 
 func (cs *changes) schemas(subject string, path []string, prev, next json.RawMessage, deadline time.Time) {
-	rules := [...]Rule{
+	byKind := [...]Rule{
 		compat.RequiredAdded: requiredAdded, compat.PropertyRemoved: propertyRemoved, compat.TypeNarrowed: typeNarrowed,
 		compat.EnumNarrowed: enumNarrowed, compat.BoundNarrowed: boundNarrowed, compat.PatternNarrowed: patternNarrowed,
 		compat.ObjectClosed: objectClosed, compat.AlternativesNarrowed: choiceNarrowed, compat.OtherwiseNarrowed: schemaNarrowed,
@@ -110,7 +110,7 @@ func (cs *changes) schemas(subject string, path []string, prev, next json.RawMes
 		compat.TextChanged: schemaDescribed, compat.DefaultChanged: defaultChanged, compat.Rewritten: schemaRewritten,
 	}
 	for _, f := range compat.Compare(prev, next, deadline) {
-		change := rules[f.Kind].Change(slices.Concat(path, f.Path), "%s: %s", subject, f.Message)
+		change := byKind[f.Kind].Change(slices.Concat(path, f.Path), "%s: %s", subject, f.Message)
 		if f.Kind == compat.Undecided {
 			change.Message += ", which is possibly breaking"
 		}
@@ -171,25 +171,7 @@ func GuardsLess(prev, next schema.Hook) bool {
 
 // narrowings reports the grants that differ without being wider, unless something was said of them already.
 func (cs *changes) narrowings(prev, next Grants) {
-	for _, grant := range without(prev.Network, next.Network) {
-		cs.add(permissionShrunk, at("permissions", "network"), "no longer asks to connect to %s", grant)
-	}
-	for _, grant := range without(next.Network, prev.Network) {
-		if coversNetwork(prev, grant) {
-			cs.add(permissionShrunk, at("permissions", "network"), "asks to connect to %s, which it could already", grant)
-		}
-	}
-	if exceedsAccess(next.Workspace, prev.Workspace) {
-		cs.add(permissionShrunk, at("permissions", "workspace"), "no longer asks to %s the workspace", prev.Workspace)
-	}
-	for _, path := range sortedKeys(prev.Files) {
-		if exceedsAccess(next.Files[path], prev.Files[path]) {
-			cs.add(permissionShrunk, at("permissions", "files"), "no longer asks to %s the files at %s", prev.Files[path], path)
-		}
-	}
-	if next.MemoryMiB < prev.MemoryMiB {
-		cs.add(permissionShrunk, at("permissions", "memoryMiB"), "asks for %d MiB of memory, down from %d", next.MemoryMiB, prev.MemoryMiB)
-	}
+	cs.narrowedPermissions(prev, next)
 	for _, key := range without(prev.Secrets, next.Secrets) {
 		if coversSecret(next.Secrets, key) {
 			cs.add(permissionShrunk, at("secrets"), "no longer lists the secret %s, which another entry covers", key)

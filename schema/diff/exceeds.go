@@ -14,11 +14,11 @@ import (
 func Widens(prev, next *schema.Manifest) []Change { return Exceeds(GrantsOf(prev), GrantsOf(next)) }
 
 // Exceeds lists what is wanted and not granted, in words for the person who must agree to it,
-// the gravest first. Any difference that is not known to be harmless counts.
+// the gravest first. Any difference that is not known to be harmless counts. Consent, review and
+// the check of a locked release all decide by it.
 func Exceeds(granted, wanted Grants) []Change {
 	var found changes
-	found.network(granted, wanted)
-	found.files(granted, wanted)
+	found.permissions(granted, wanted)
 	found.hooks(granted.Hooks, wanted.Hooks)
 	found.routes(granted.Routes, wanted.Routes)
 	found.channels(granted.Channels, wanted.Channels)
@@ -26,75 +26,13 @@ func Exceeds(granted, wanted Grants) []Change {
 		found.add(serviceAdded, at("services", name), "can run the service %s in the background", name)
 	}
 	found.secrets(granted.Secrets, wanted.Secrets)
-	if wanted.MemoryMiB > cmp.Or(granted.MemoryMiB, schema.DefaultMemoryMiB) {
-		found.add(memoryRaised, at("permissions", "memoryMiB"), "can use %d MiB of memory", wanted.MemoryMiB)
-	}
+	found.limits(granted, wanted)
 	found.tools(granted.Tools, wanted.Tools)
 	return found
 }
 
 // WantsPermission reports whether the plugin asks for anything beyond offering tools.
 func (g Grants) WantsPermission() bool { return len(Exceeds(Grants{Tools: g.Tools}, g)) > 0 }
-
-func (cs *changes) network(granted, wanted Grants) {
-	for _, text := range wanted.Network {
-		grant, path := networkGrant(text), at("permissions", "network", text)
-		key := grant.Config.String()
-		switch {
-		case !coversNetwork(granted, text):
-			cs.add(networkWidened, path, "can connect to %s%s", describeHost(grant), byDefault(wanted.Defaults[key]))
-		case grant.Config != nil:
-			for _, value := range without(wanted.Defaults[key], granted.Defaults[key]) {
-				cs.add(grantDefault, defaultPath(grant.Config), "can connect to %s, the new default of its setting %s", value, key)
-			}
-		}
-	}
-}
-
-func (cs *changes) files(granted, wanted Grants) {
-	if exceedsAccess(granted.Workspace, wanted.Workspace) {
-		message := "can read the files in your workspace"
-		if wanted.Workspace != schema.AccessRead {
-			message = "can change files in your workspace, which you may later run"
-		}
-		cs.add(workspaceWidened, at("permissions", "workspace"), "%s", message)
-	}
-	for _, text := range sortedKeys(wanted.Files) {
-		setting, _ := schema.ParseFileGrant(text)
-		key, verb := setting.String(), "read and change"
-		if wanted.Files[text] == schema.AccessRead {
-			verb = "read"
-		}
-		if exceedsAccess(granted.Files[text], wanted.Files[text]) {
-			cs.add(filesWidened, at("permissions", "files", text), "can %s the files at the path in its setting %s%s",
-				verb, cmp.Or(key, text), byDefault(wanted.Defaults[key]))
-			continue
-		}
-		for _, value := range without(wanted.Defaults[key], granted.Defaults[key]) {
-			cs.add(grantDefault, defaultPath(setting), "asks to %s the files at %s, the new default of its setting %s", verb, value, key)
-		}
-	}
-}
-
-func exceedsAccess(granted, wanted schema.Access) bool {
-	return wanted != "" && wanted != schema.AccessNone && wanted != granted && granted != schema.AccessWrite
-}
-
-func byDefault(values []string) string {
-	if len(values) == 0 {
-		return ""
-	}
-	return ", by default " + list(values, "or")
-}
-
-// defaultPath is where a setting's default is usually written.
-func defaultPath(setting schema.ConfigPath) []string {
-	path := at("configSchema")
-	for _, key := range setting {
-		path = append(path, "properties", key)
-	}
-	return append(path, "default")
-}
 
 func (cs *changes) secrets(granted, wanted []string) {
 	for _, key := range without(wanted, granted) {

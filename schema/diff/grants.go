@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/openclaw-go/openclaw/schema"
-	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 )
 
 // Grants is all that a manifest lets a plugin do, without its prose and its schemas.
@@ -49,27 +48,13 @@ func (g Grants) Equal(other Grants) bool {
 	return bytes.Equal(a, b)
 }
 
-// GrantsOf digests a manifest. A nil one is granted nothing.
+// GrantsOf gives what a manifest asks for. A nil one is granted nothing.
 func GrantsOf(m *schema.Manifest) Grants {
 	if m == nil {
 		return Grants{}
 	}
-	g := Grants{MemoryMiB: m.Permissions.MemoryMiB, Secrets: sortedSet(m.Secrets), Services: sortedKeys(m.Services)}
-	if m.Permissions.Workspace != schema.AccessNone {
-		g.Workspace = m.Permissions.Workspace
-	}
-	for _, text := range m.Permissions.Network {
-		g.Network = append(g.Network, normalGrant(text))
-		g.noteDefaults(m, networkGrant(text).Config)
-	}
-	g.Network = sortedSet(g.Network)
-	for _, file := range m.Permissions.Files {
-		if exceedsAccess(g.Files[file.Path], file.Access) {
-			put(&g.Files, file.Path, file.Access)
-		}
-		setting, _ := schema.ParseFileGrant(file.Path)
-		g.noteDefaults(m, setting)
-	}
+	g := Grants{Secrets: sortedSet(m.Secrets), Services: sortedKeys(m.Services)}
+	g.notePermissions(m)
 	for name, tool := range m.Tools {
 		put(&g.Tools, name, ToolGrant{tool.Optional, tool.EnabledByDefault, tool.ReadOnly})
 	}
@@ -84,25 +69,6 @@ func GrantsOf(m *schema.Manifest) Grants {
 		put(&g.Channels, name, ChannelGrant{sortedSet(channel.ChatTypes)})
 	}
 	return g
-}
-
-func (g *Grants) noteDefaults(m *schema.Manifest, setting schema.ConfigPath) {
-	if setting == nil {
-		return
-	}
-	var values []string
-	for _, value := range m.ConfigDefaults(setting) {
-		text, isString := value.(string)
-		if !isString {
-			text = string(jsoncheck.Encode(value))
-		}
-		if text != "" {
-			values = append(values, text)
-		}
-	}
-	if values != nil {
-		put(&g.Defaults, setting.String(), sortedSet(values))
-	}
 }
 
 // put leaves a map nil until it has an entry, so that Grants come back from JSON as they went in.

@@ -9,24 +9,6 @@ import (
 	"github.com/openclaw-go/openclaw/schema"
 )
 
-func describeHost(grant schema.NetworkGrant) string {
-	onPort := ""
-	if grant.Port != 0 {
-		onPort = fmt.Sprintf(" on port %d", grant.Port)
-	}
-	switch {
-	case grant.Config != nil:
-		return "the address in its setting " + grant.Config.String() + onPort
-	case grant.Host == "*":
-		return "any public address" + onPort
-	case strings.HasPrefix(grant.Host, "*."):
-		return hostPort(grant) + ", that is, every host under " + grant.Host[2:]
-	case isLocal(grant.Host):
-		return hostPort(grant) + ", on your own machine or network"
-	}
-	return hostPort(grant)
-}
-
 func describeSwitches(tool ToolGrant) string {
 	var notes []string
 	if tool.ReadOnly {

@@ -16,21 +16,21 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
-	"github.com/openclaw-go/openclaw/loader/internal/grants"
+	"github.com/openclaw-go/openclaw/schema"
 )
 
 const dialTimeout = 30 * time.Second
 
 // Dialer connects for one plugin. It is safe for concurrent use.
 type Dialer struct {
-	hosts      []grants.Host
+	hosts      []schema.Host
 	unconfined bool
 	proxyFor   func(*url.URL) (*url.URL, error)
 	lookup     func(ctx context.Context, network, host string) ([]netip.Addr, error)
 }
 
 // New returns a dialer that reaches only hosts. It honours HTTPS_PROXY and NO_PROXY as they are now.
-func New(hosts []grants.Host) *Dialer {
+func New(hosts []schema.Host) *Dialer {
 	return &Dialer{hosts: hosts, proxyFor: httpproxy.FromEnvironment().ProxyFunc(), lookup: net.DefaultResolver.LookupNetIP}
 }
 
@@ -59,7 +59,7 @@ func (e *Denied) Error() string {
 		return fmt.Sprintf("the sandbox denied a connection to %s; to allow it, the manifest needs permissions: network: [%q]", e.Address, e.Address)
 	}
 	return fmt.Sprintf(`the sandbox denied a connection to %s: %s is %s; to allow it, the manifest needs permissions: network: [%q], or ["${config.KEY}"] with the operator setting KEY to that host`,
-		e.Address, e.Resolved.Addr(), restriction(e.Resolved.Addr()), e.Resolved)
+		e.Address, e.Resolved.Addr(), schema.AddressRestriction(e.Resolved.Addr()), e.Resolved)
 }
 
 // Dial opens a TCP connection to address, a host and port. The connection has a CloseWrite method.
@@ -101,14 +101,14 @@ type destination struct {
 	// anywhere is set when the name may lead to an address that is not public.
 	anywhere bool
 	// hosts are all the grants: one of a literal address holds under whatever granted name leads to it.
-	hosts []grants.Host
+	hosts []schema.Host
 }
 
 // admit decides by name, before any lookup: a DNS query would itself carry data out.
 func (d *Dialer) admit(address string) (destination, error) {
 	host, portText, splitErr := net.SplitHostPort(address)
 	port, portErr := strconv.ParseUint(portText, 10, 16)
-	name, ok := grants.CanonicalName(host)
+	name, ok := schema.CanonicalHost(host)
 	if splitErr != nil || portErr != nil || port == 0 || !ok {
 		return destination{}, fmt.Errorf("cannot connect to %.300q: it is not HOST:PORT", address)
 	}
@@ -118,7 +118,7 @@ func (d *Dialer) admit(address string) (destination, error) {
 	for _, h := range d.hosts {
 		if h.Matches(name, int(port)) {
 			granted = true
-			target.anywhere = target.anywhere || h.Name != grants.AnyHost && h.Operator
+			target.anywhere = target.anywhere || h.Name != schema.AnyHost && h.Operator
 		}
 	}
 	if !granted {
@@ -135,8 +135,8 @@ func (t destination) address() string { return net.JoinHostPort(t.name, strconv.
 // check decides on an address that the name led to.
 func (t destination) check(resolved netip.Addr) error {
 	resolved = resolved.Unmap()
-	namesIt := func(h grants.Host) bool { return h.Name == resolved.String() && h.Port == int(t.port) }
-	if t.anywhere || restriction(resolved) == "" || slices.ContainsFunc(t.hosts, namesIt) {
+	namesIt := func(h schema.Host) bool { return h.Name == resolved.String() && h.Port == int(t.port) }
+	if t.anywhere || schema.AddressRestriction(resolved) == "" || slices.ContainsFunc(t.hosts, namesIt) {
 		return nil
 	}
 	return &Denied{Address: t.address(), Resolved: netip.AddrPortFrom(resolved, t.port)}

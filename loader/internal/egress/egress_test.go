@@ -8,34 +8,17 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/openclaw-go/openclaw/loader/internal/grants"
+	"github.com/openclaw-go/openclaw/schema"
 )
 
 // These tests connect only to loopback servers of their own. Other addresses are put to the deciding functions.
 
-func TestRestriction(t *testing.T) {
-	for want, addresses := range map[string]string{
-		"":                     "1.1.1.1 100.128.0.1 172.32.0.1 2606:4700::1 ::ffff:1.1.1.1 64:ff9b::101:101",
-		"a loopback address":   "127.0.0.1 127.8.9.10 ::1 ::ffff:127.0.0.1 64:ff9b::7f00:1",
-		"a private address":    "10.0.0.1 172.16.0.1 192.168.1.1 fd00::1 ::ffff:10.0.0.1 64:ff9b::a00:1",
-		"a link-local address": "169.254.0.1 fe80::1 fe80::1%eth0",
-		"a reserved address": "0.0.0.0 0.1.2.3 :: 100.64.0.1 192.0.0.1 198.18.0.1 224.0.0.1 240.0.0.1 255.255.255.255 " +
-			"::127.0.0.1 fec0::1 fec0::1%eth0 ff02::1 2002:7f00:1:: 2001::1 64:ff9b:1::1",
-	} {
-		for address := range strings.FieldsSeq(addresses) {
-			if got := restriction(netip.MustParseAddr(address)); got != want {
-				t.Errorf("%s: got %q, want %q", address, got, want)
-			}
-		}
-	}
-}
-
 func TestAdmit(t *testing.T) {
-	named := New([]grants.Host{
+	named := New([]schema.Host{
 		{Name: "api.example", Port: 443}, {Name: "*.cdn.example", Port: 443},
 		{Name: "10.0.0.1", Port: 80}, {Name: "db.corp", Port: 5432, Operator: true},
 	})
-	everywhere := New([]grants.Host{{Name: grants.AnyHost, Operator: true}})
+	everywhere := New([]schema.Host{{Name: schema.AnyHost, Operator: true}})
 	for _, c := range []struct {
 		dialer          *Dialer
 		want, addresses string
@@ -106,15 +89,15 @@ func TestDial(t *testing.T) {
 	port := int(server.Port())
 	byName := strings.Replace(server.String(), "127.0.0.1", "localhost", 1)
 	for _, c := range []struct {
-		grant         grants.Host
+		grant         schema.Host
 		address, want string
 	}{
-		{grants.Host{Name: "127.0.0.1", Port: port}, server.String(), "ping"},
-		{grants.Host{Name: "localhost", Port: port, Operator: true}, byName, "ping"},
-		{grants.Host{Name: "localhost", Port: port}, byName, "is a loopback address"},
-		{grants.Host{Name: "api.example", Port: port}, byName, `the manifest needs permissions: network: ["` + byName + `"]`},
+		{schema.Host{Name: "127.0.0.1", Port: port}, server.String(), "ping"},
+		{schema.Host{Name: "localhost", Port: port, Operator: true}, byName, "ping"},
+		{schema.Host{Name: "localhost", Port: port}, byName, "is a loopback address"},
+		{schema.Host{Name: "api.example", Port: port}, byName, `the manifest needs permissions: network: ["` + byName + `"]`},
 	} {
-		if got := exchange(t, New([]grants.Host{c.grant}), c.address); !strings.Contains(got, c.want) {
+		if got := exchange(t, New([]schema.Host{c.grant}), c.address); !strings.Contains(got, c.want) {
 			t.Errorf("%v: got %q, want %q", c.grant, got, c.want)
 		}
 	}
@@ -125,7 +108,7 @@ func TestTheLineThatADenialAsksForAllowsIt(t *testing.T) {
 	port := int(server.Port())
 	byName := strings.Replace(server.String(), "127.0.0.1", "localhost", 1)
 	for literalPort, want := range map[int]string{port: "ping", port - 1: "is a loopback address"} {
-		d := New([]grants.Host{{Name: "localhost", Port: port}, {Name: "127.0.0.1", Port: literalPort}})
+		d := New([]schema.Host{{Name: "localhost", Port: port}, {Name: "127.0.0.1", Port: literalPort}})
 		if got := exchange(t, d, byName); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/openclaw-go/openclaw/loader/internal/grants"
+	"github.com/openclaw-go/openclaw/schema"
 )
 
 // proxied returns a dialer for *.example behind a proxy, where only inside.example resolves.
@@ -22,7 +22,7 @@ func proxied(t *testing.T, proxyURL string) *Dialer {
 		t.Setenv(name, value)
 		t.Setenv(strings.ToLower(name), value)
 	}
-	d := New([]grants.Host{{Name: "*.example", Port: 443}})
+	d := New([]schema.Host{{Name: "*.example", Port: 443}})
 	d.lookup = func(_ context.Context, _, host string) ([]netip.Addr, error) {
 		if host == "inside.example" {
 			return []netip.Addr{netip.MustParseAddr("10.0.0.1")}, nil
@@ -97,7 +97,7 @@ func TestSilentProxyIsAbandoned(t *testing.T) {
 // The proxy may resolve what the host cannot.
 func TestNamesGivenToAProxy(t *testing.T) {
 	d := proxied(t, "")
-	d.hosts = []grants.Host{{Name: grants.AnyHost}, {Name: "db.corp", Port: 443, Operator: true}, {Name: "fd00::1", Port: 443}}
+	d.hosts = []schema.Host{{Name: schema.AnyHost}, {Name: "db.corp", Port: 443, Operator: true}, {Name: "fd00::1", Port: 443}}
 	for wantDenied, names := range map[bool]string{
 		true:  "inside.example intranet app.localhost wiki.team.internal printer.local router.home.arpa api.default.svc wiki.corp",
 		false: "api.example internal.example db.corp fd00::1 2606:4700::1",

@@ -1,3 +1,5 @@
+// Package grants decides which of the paths that a plugin is granted may be opened to it, and says
+// what would allow a path that was denied. Start at [NewGuard].
 package grants
 
 import (
@@ -122,12 +124,12 @@ type Paths struct {
 // Paths checks the file grants and, if the plugin may use them, the workspaces. A path to write that
 // does not exist is then created, since a sandbox can only grant what exists: as an empty file if
 // its name has an extension, as a folder if it has none or ends in a slash.
-func (g *Guard) Paths(granted Grants, workspaces []string) (Paths, error) {
+func (g *Guard) Paths(granted schema.Reach, workspaces []string) (Paths, error) {
 	paths := Paths{workspaces: workspaces, workspace: granted.Workspace}
 	files := slices.Clone(granted.Files)
-	if granted.Workspace == schema.AccessRead || granted.Workspace == schema.AccessWrite {
+	if granted.Workspace.Covers(schema.AccessRead) {
 		for _, workspace := range workspaces {
-			files = append(files, File{Path: workspace, Access: granted.Workspace})
+			files = append(files, schema.GrantedPath{Path: workspace, Access: granted.Workspace})
 		}
 	}
 	writable := slices.Concat(g.workspaces, workspaces)
@@ -141,7 +143,7 @@ func (g *Guard) Paths(granted Grants, workspaces []string) (Paths, error) {
 	for i, file := range files {
 		var err error
 		if resolved[i], err = g.check(file.Path, file.Access, writable); err != nil {
-			return Paths{}, file.refusal(err)
+			return Paths{}, refusal(file, err)
 		}
 	}
 	for i, file := range files {
@@ -149,23 +151,23 @@ func (g *Guard) Paths(granted Grants, workspaces []string) (Paths, error) {
 			paths.Read = append(paths.Read, resolved[i])
 			continue
 		}
-		if err := create(resolved[i], file.namesFolder()); err != nil {
-			return Paths{}, file.refusal(err)
+		if err := create(resolved[i], namesFolder(file)); err != nil {
+			return Paths{}, refusal(file, err)
 		}
 		paths.Write = append(paths.Write, resolved[i])
 	}
 	return paths, nil
 }
 
-// A File with no Key is a workspace.
-func (f File) refusal(err error) error {
+// A path with no Key is a workspace.
+func refusal(f schema.GrantedPath, err error) error {
 	if f.Key == "" {
 		return fmt.Errorf("cannot grant the workspace: %w", err)
 	}
 	return fmt.Errorf("cannot grant the path at config key %s: %w", f.Key, err)
 }
 
-func (f File) namesFolder() bool {
+func namesFolder(f schema.GrantedPath) bool {
 	extension := filepath.Ext(strings.TrimPrefix(filepath.Base(f.Path), "."))
 	return f.Key == "" || extension == "" || os.IsPathSeparator(f.Path[len(f.Path)-1])
 }

@@ -87,10 +87,10 @@ func TestGuard(t *testing.T) {
 
 func TestPathsCreatesWhatIsToBeWritten(t *testing.T) {
 	root, g := machine(t)
-	granted := Grants{Files: []File{{root + "/other/later", schema.AccessRead, "in"}}}
+	granted := schema.Reach{Files: []schema.GrantedPath{{Path: root + "/other/later", Access: schema.AccessRead, Key: "in"}}}
 	isFolder := map[string]bool{"logs/audit.jsonl": false, "exports": true, "v1.2/": true, ".cache": true}
 	for name := range isFolder {
-		granted.Files = append(granted.Files, File{root + "/elsewhere/" + name, schema.AccessWrite, "out"})
+		granted.Files = append(granted.Files, schema.GrantedPath{Path: root + "/elsewhere/" + name, Access: schema.AccessWrite, Key: "out"})
 	}
 	// A plugin that may not use the workspace runs whatever the workspace is.
 	paths, err := g.Paths(granted, []string{root + "/user"})

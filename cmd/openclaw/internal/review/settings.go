@@ -5,7 +5,6 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/schema"
-	"github.com/openclaw-go/openclaw/schema/diff"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 )
 
@@ -58,7 +57,7 @@ func (d configDiff) settings(id string) {
 		}
 		path := config.EntryPath(id, append([]string{"config"}, inner...)...)
 		referred := d.references(config.Template(old.text), config.Template(now.text), path)
-		switch reach := reachOf(entry.Grants, inner); {
+		switch reach := entry.Grants.DecidedBy(inner); {
 		case reach != "" && config.IsSecret(secrets, inner):
 			d.say(grantValue, path, "its secret setting %s, which decides %s, has another value", key, reach)
 		case reach != "":
@@ -70,22 +69,4 @@ func (d configDiff) settings(id string) {
 			d.say(settingChanged, path, "its setting %s has another value", key)
 		}
 	}
-}
-
-// reachOf says what a setting decides, if a grant refers to it, to a value around it or to one within it.
-func reachOf(grants diff.Grants, path []string) string {
-	overlaps := func(granted schema.ConfigPath) bool {
-		return granted != nil && granted[:min(len(granted), len(path))].Covers(path)
-	}
-	for _, text := range grants.Network {
-		if grant, _ := schema.ParseNetworkGrant(text); overlaps(grant.Config) {
-			return "where it can connect"
-		}
-	}
-	for _, text := range keysOf(grants.Files) {
-		if granted, _ := schema.ParseFileGrant(text); overlaps(granted) {
-			return "which files it can " + string(grants.Files[text])
-		}
-	}
-	return ""
 }

@@ -1,16 +1,16 @@
-package grants
+package schema
 
 import (
 	"encoding/json"
+	"net/netip"
 	"reflect"
 	"strings"
 	"testing"
-
-	"github.com/openclaw-go/openclaw/schema"
 )
 
 func resolveNetwork(line, operator, effective string) ([]Host, error) {
-	g, err := Resolve(&schema.Manifest{Permissions: schema.Permissions{Network: []string{line}}}, json.RawMessage(operator), json.RawMessage(effective))
+	m := Manifest{Permissions: Permissions{Network: []string{line}}}
+	g, err := m.Resolve(json.RawMessage(operator), json.RawMessage(effective))
 	return g.Hosts, err
 }
 
@@ -73,16 +73,33 @@ func TestABadHostNamesItsKeyAndNotItsValue(t *testing.T) {
 }
 
 func TestOnlyTheOperatorGrantsFiles(t *testing.T) {
-	m := &schema.Manifest{Permissions: schema.Permissions{Files: []schema.FileGrant{
-		{Path: "${config.in}", Access: schema.AccessRead}, {Path: "${config.out}", Access: schema.AccessWrite},
+	m := &Manifest{Permissions: Permissions{Files: []FileGrant{
+		{Path: "${config.in}", Access: AccessRead}, {Path: "${config.out}", Access: AccessWrite},
 	}}}
 	dir := t.TempDir()
 	operator, _ := json.Marshal(map[string][]string{"in": {dir}})
 	effective, _ := json.Marshal(map[string][]string{"in": {dir}, "out": {dir}})
-	if g, err := Resolve(m, operator, effective); err != nil || !reflect.DeepEqual(g.Files, []File{{dir, schema.AccessRead, "in.0"}}) {
+	if g, err := m.Resolve(operator, effective); err != nil || !reflect.DeepEqual(g.Files, []GrantedPath{{dir, AccessRead, "in.0"}}) {
 		t.Errorf("got %v, %v", g.Files, err)
 	}
-	if _, err := Resolve(m, json.RawMessage(`{"in":"here"}`), nil); err == nil {
+	if _, err := m.Resolve(json.RawMessage(`{"in":"here"}`), nil); err == nil {
 		t.Error("a relative path was granted")
+	}
+}
+
+func TestAddressRestriction(t *testing.T) {
+	for want, addresses := range map[string]string{
+		"":                     "1.1.1.1 100.128.0.1 172.32.0.1 2606:4700::1 ::ffff:1.1.1.1 64:ff9b::101:101",
+		"a loopback address":   "127.0.0.1 127.8.9.10 ::1 ::ffff:127.0.0.1 64:ff9b::7f00:1",
+		"a private address":    "10.0.0.1 172.16.0.1 192.168.1.1 fd00::1 ::ffff:10.0.0.1 64:ff9b::a00:1",
+		"a link-local address": "169.254.0.1 fe80::1 fe80::1%eth0",
+		"a reserved address": "0.0.0.0 0.1.2.3 :: 100.64.0.1 192.0.0.1 198.18.0.1 224.0.0.1 240.0.0.1 255.255.255.255 " +
+			"::127.0.0.1 fec0::1 fec0::1%eth0 ff02::1 2002:7f00:1:: 2001::1 64:ff9b:1::1",
+	} {
+		for address := range strings.FieldsSeq(addresses) {
+			if got := AddressRestriction(netip.MustParseAddr(address)); got != want {
+				t.Errorf("%s: got %q, want %q", address, got, want)
+			}
+		}
 	}
 }
