@@ -82,11 +82,11 @@ func (p *plugin) withConfigOf(fresh *plugin) *plugin {
 func (p *plugin) reachesNoMoreThan(fresh *plugin) bool {
 	spec := p.prepared.Load().spec
 	settings, _ := fresh.settings(spec.Manifest)
-	has, err := grants.Resolve(spec.Manifest, spec.Config.Operator, spec.Config.Effective)
+	has, err := spec.Manifest.Resolve(spec.Config.Operator, spec.Config.Effective)
 	if err != nil {
 		return false
 	}
-	given, _ := grants.Resolve(spec.Manifest, settings.Operator, settings.Effective)
+	given, _ := spec.Manifest.Resolve(settings.Operator, settings.Effective)
 	if !isSubset(spec.Config.Secrets, settings.Secrets) || !isSubset(has.Hosts, given.Hosts) || !isSubset(has.Files, given.Files) ||
 		p.seesWorkspace() && !isSubset(spec.Workspaces, workspaces(fresh.config)) {
 		return false

@@ -136,7 +136,7 @@ func (r *Report) examinePlugins(set *installed.Set) {
 }
 
 func checkGrants(guard *grants.Guard, cfg *config.Config, m *schema.Manifest, settings config.Resolved) error {
-	granted, err := grants.Resolve(m, settings.Operator, settings.Effective)
+	granted, err := m.Resolve(settings.Operator, settings.Effective)
 	for _, file := range granted.Files {
 		if refusal := guard.Check(file.Path, file.Access); refusal != nil {
 			err = errors.Join(err, fmt.Errorf("the path in its setting %s: %w", file.Key, refusal))

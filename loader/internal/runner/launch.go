@@ -39,7 +39,7 @@ func (i *Instance) launchChild() (wire.Link, error) {
 	c := &child{}
 	i.dialer = egress.Unconfined()
 	if !spec.Unconfined {
-		granted, err := grants.Resolve(spec.Manifest, spec.Config.Operator, spec.Config.Effective)
+		granted, err := spec.Manifest.Resolve(spec.Config.Operator, spec.Config.Effective)
 		if err != nil {
 			return wire.Link{}, err
 		}
