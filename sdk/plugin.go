@@ -35,6 +35,7 @@ type plugin struct {
 	sessions   sync.Map // uint64 -> *session
 	deliveries sync.Map // ticket -> *Delivery
 	lastTicket atomic.Uint64
+	reporting  sync.Mutex // held for each report of progress
 }
 
 // Serve runs a plugin over link until the host closes it. Hosts use it for compiled-in
@@ -87,6 +88,8 @@ func (p *plugin) handle(ctx context.Context, op wire.Op, m wire.Message) (reply 
 	switch op {
 	case wire.OpCallTool:
 		return p.callTool(ctx, m)
+	case wire.OpCallWatchedTool:
+		return p.callWatchedTool(ctx, m)
 	case wire.OpHook:
 		return p.hooks[string(m.Head)](ctx, m.Body)
 	case wire.OpObserve:
@@ -145,6 +148,7 @@ func (p *plugin) initialize(_ context.Context, init wire.Init) (wire.Bindings, e
 	p.init = init
 	api := p.api
 	api.ID, api.Name, api.Version, api.Config, api.StateDir = init.ID, init.Name, init.Version, Config(init.Config), init.StateDir
+	p.bindings.Progress = true
 	p.register(api)
 	p.ready.Store(true)
 	if len(p.routes) > 0 {

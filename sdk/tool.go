@@ -88,9 +88,15 @@ func encodeResult(out any) (wire.ResultForm, []byte, error) {
 	case Result, *Result:
 		form = wire.FormResult
 	}
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false) // models and people read this text
-	err := encoder.Encode(out)
-	return form, bytes.TrimSuffix(body.Bytes(), []byte("\n")), err
+	body, err := marshal(out)
+	return form, body, err
+}
+
+// marshal leaves <, > and & as they are: models and people read this text.
+func marshal(value any) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(text.Bytes(), []byte("\n")), err
 }

@@ -84,7 +84,9 @@ func (a *app) callTool(ctx context.Context, session *loader.Session, tool string
 	if err != nil {
 		return err
 	}
+	ctx, removeBar := a.showToolProgress(ctx, tool)
 	result, err := session.Call(ctx, tool, args)
+	removeBar()
 	switch {
 	case err != nil:
 		return err
@@ -104,12 +106,12 @@ func (a *app) printResult(result sdk.Result) error {
 		result.Content = []sdk.Content{sdk.Text(string(result.StructuredContent))}
 	}
 	for _, part := range result.Content {
-		if part.Type != sdk.ContentText {
-			a.notef("(%s, %d bytes; use --json to get it)", diag.Line(part.MIMEType), len(part.Data))
+		text, whole := part.AsText()
+		if !whole {
+			a.notef("%s; use --json to get it)", diag.Line(strings.TrimSuffix(text, ")")))
 			continue
 		}
 		// A pipe gets the very text; a terminal must not obey it.
-		text := part.Text
 		if isTerminal(a.stdout) {
 			text = diag.Text(strings.ReplaceAll(text, "\r\n", "\n"))
 		}

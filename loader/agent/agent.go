@@ -35,10 +35,8 @@ func describe(result sdk.Result, err error) string {
 	}
 	var lines []string
 	for _, part := range result.Content {
-		if part.Type == sdk.ContentImage {
-			part.Text = fmt.Sprintf("(%s, %d bytes)", part.MIMEType, len(part.Data))
-		}
-		lines = append(lines, part.Text)
+		line, _ := part.AsText()
+		lines = append(lines, line)
 	}
 	text := strings.Join(lines, "\n")
 	if len(lines) == 0 {

@@ -73,11 +73,15 @@ func encodeResult(result sdk.Result) []byte {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		if part.Type == sdk.ContentImage {
+		switch plain := part.Annotations == nil; {
+		case plain && part.Type == sdk.ContentText:
+			out = append(appendString(append(out, `{"type":"text","text":`...), part.Text), '}')
+		case plain && part.Type == sdk.ContentImage:
 			out = appendString(append(out, `{"type":"image","mimeType":`...), part.MIMEType)
 			out = append(base64.StdEncoding.AppendEncode(append(out, `,"data":"`...), part.Data), `"}`...)
-		} else {
-			out = append(appendString(append(out, `{"type":"text","text":`...), part.Text), '}')
+		default:
+			encoded, _ := part.MarshalJSON() // it was decoded from JSON
+			out = append(out, encoded...)
 		}
 	}
 	out = append(out, ']')

@@ -59,7 +59,7 @@ func relayCall(ctx context.Context, request *mcpsdk.CallToolRequest) (*mcpsdk.Ca
 	if string(args) == "null" {
 		args = nil
 	}
-	result, err := clientOf(ctx).session.Call(ctx, ctx.Value(calledKey{}).(string), args)
+	result, err := clientOf(ctx).session.Call(withProgress(ctx, request), ctx.Value(calledKey{}).(string), args)
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
@@ -69,22 +69,20 @@ func relayCall(ctx context.Context, request *mcpsdk.CallToolRequest) (*mcpsdk.Ca
 		// As a result, the model gets to read it and can try another way.
 		result = sdk.Result{Content: []sdk.Content{sdk.Text(err.Error())}, IsError: true}
 	}
-	answer := &mcpsdk.CallToolResult{Content: make([]mcpsdk.Content, len(result.Content)), IsError: result.IsError}
-	for i, part := range result.Content {
-		if part.Type == sdk.ContentImage {
-			answer.Content[i] = &mcpsdk.ImageContent{Data: part.Data, MIMEType: part.MIMEType}
-		} else {
-			answer.Content[i] = &mcpsdk.TextContent{Text: part.Text}
-		}
+	return encodeResult(result, request.ProtocolVersion()), nil
+}
+
+// withProgress sends the tool's progress to a client that has asked for it.
+func withProgress(ctx context.Context, request *mcpsdk.CallToolRequest) context.Context {
+	token := request.Params.GetProgressToken()
+	if token == nil {
+		return ctx
 	}
-	if result.StructuredContent != nil {
-		answer.StructuredContent = result.StructuredContent
-		// Clients from before 2025-06-18 read only the content.
-		if len(answer.Content) == 0 {
-			answer.Content = append(answer.Content, &mcpsdk.TextContent{Text: string(result.StructuredContent)})
-		}
-	}
-	return answer, nil
+	return loader.WithProgress(ctx, func(progress loader.Progress) {
+		_ = request.Session.NotifyProgress(ctx, &mcpsdk.ProgressNotificationParams{
+			ProgressToken: token, Progress: progress.Done, Total: progress.Total, Message: progress.Message,
+		})
+	})
 }
 
 // portableSchema respells a schema as MCP wants it: of type object, with no boolean for a property's schema.

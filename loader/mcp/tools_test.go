@@ -45,6 +45,29 @@ func TestListAndCall(t *testing.T) {
 	})
 }
 
+func TestEveryKindOfContentReachesTheClientsThatKnowIt(t *testing.T) {
+	everyWay(t, func(c *client) {
+		result, version := c.call("obey", `{"do":"parts"}`), c.InitializeResult().ProtocolVersion
+		c.Has(result, `{"type":"resource","resource":{"uri":"file:///blob","blob":"Ag=="}}`, `"uri":"file:///empty"`)
+		if version >= "2025-03-26" {
+			c.Has(result, `{"type":"audio","mimeType":"audio/wav","data":"AQ=="}`)
+		} else {
+			c.Has(result, `{"type":"text","text":"(audio/wav, 1 bytes)"}`)
+		}
+		if version >= "2025-06-18" {
+			c.Has(result, `"type":"resource_link"`, `"name":"a link","annotations":{"audience":["user"]}`)
+		} else {
+			c.Has(result, `{"type":"text","text":"a link: file:///`)
+		}
+	})
+}
+
+func TestEmptyValuesThatMCPRequiresAreSent(t *testing.T) {
+	r := start(t, "")
+	r.Has(r.post(r.begin(), "tools/call", `{"name":"obey","arguments":{"do":"parts"}}`),
+		`"priority":0`, `{"uri":"file:///empty","text":""}`)
+}
+
 func TestCancellationReachesTheTool(t *testing.T) {
 	everyWay(t, func(c *client) {
 		ctx, cancel := context.WithCancel(c.Context())

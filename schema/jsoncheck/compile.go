@@ -38,6 +38,9 @@ func compile(tree any) (*program, Problems) {
 	}
 	c.schema(&node{}, tree)
 	c.link(tree)
+	if len(c.problems) == 0 {
+		c.dropNullDefaults()
+	}
 	return c.program, c.problems
 }
 
@@ -72,7 +75,8 @@ func (c *compiler) schema(n *node, tree any) *node {
 	case bool:
 		n.Always = &v
 	case map[string]any:
-		c.keywords(n, v)
+		n.members, n.wrapsOwnSchema = spellNullable(v)
+		c.keywords(n, n.members)
 	default:
 		c.problems = append(c.problems, Problem{Path: n.path(), Keyword: n.keyword,
 			Message: "must be a schema (an object or a boolean), not " + withArticle(typeOf(tree))})

@@ -33,6 +33,10 @@ type node struct {
 	keyed        bool
 	base         *url.URL
 
+	// members are the node's keywords, and wrapsOwnSchema is set if nullable put some of them in an anyOf.
+	members        map[string]any
+	wrapsOwnSchema bool
+
 	hasDefault   bool
 	defaultValue any
 	description  string
@@ -100,7 +104,7 @@ func (n *node) applied() []applied {
 				visit(next, surely)
 			}
 			for _, next := range at.some {
-				visit(next, false)
+				visit(next, surely && at.wrapsOwnSchema && next.keyword == "anyOf" && next.key == "0")
 			}
 		}
 		visit(n, true)

@@ -72,8 +72,8 @@ func Outline(schema any) ([]*Part, error) {
 
 func (p *Part) readKeywords(dialect *compiler) {
 	p.Checks, p.Notes = map[string]any{}, map[string]any{}
-	_, hasRef := p.Written["$ref"]
-	for name, value := range p.Written {
+	_, hasRef := p.node.members["$ref"]
+	for name, value := range p.node.members {
 		among := func(keywords string) bool { return slices.Contains(strings.Fields(keywords), name) }
 		switch ignored := !dialect.knows(name) || hasRef && dialect.draft == draft7; {
 		case among(checkKeywords) && !ignored && (name != "format" || p.node.extras.format != nil):

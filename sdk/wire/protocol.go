@@ -18,7 +18,8 @@ const Version = 1
 // Op says what a call asks for.
 type Op uint8
 
-// The operations. Their numbers are part of the protocol. All but OpDeliver go from host to plugin.
+// The operations. Their numbers are part of the protocol. OpDeliver and OpProgress go from plugin to host,
+// and the others from host to plugin.
 //
 // An event is packed; see [Pack]. Its first part is its JSON. Further parts replace, in this order and as far
 // as they go, its arguments, its result's structured content, and the text of each part of that result.
@@ -37,6 +38,9 @@ const (
 	OpDelivered  Op = 12 // head: the ticket, body: why it failed, if it did -> nothing
 	OpDescribe   Op = 13 // a session's number -> the Shape of each of its tools' inputs
 	OpObserve    Op = 14 // head: nanoseconds for each event and the hook's name, body: packed events -> the error, or "", of each taken
+
+	OpCallWatchedTool Op = 15 // OpCallTool with a ticket before its head, for a plugin whose Bindings have Progress
+	OpProgress        Op = 16 // head: that ticket, body: Progress -> nothing
 )
 
 // Message is the payload of a call or of its reply. The short Head routes it,
@@ -65,6 +69,8 @@ type Bindings struct {
 	Services []string         `json:"services,omitempty"`
 	// Problems are registrations that could not be used, such as one without a function.
 	Problems []string `json:"problems,omitempty"`
+	// Progress says that the plugin's SDK knows OpCallWatchedTool.
+	Progress bool `json:"progress,omitempty"`
 }
 
 // ToolBinding is one name of a tool registration.
@@ -113,6 +119,14 @@ const (
 	FormJSON   ResultForm = 'j' // one JSON value
 	FormResult ResultForm = 'r' // an sdk.Result
 )
+
+// Progress is how far a tool call has come.
+type Progress struct {
+	Done float64 `json:"done"`
+	// Total is 0 if it is not known.
+	Total   float64 `json:"total,omitempty"`
+	Message string  `json:"message,omitempty"`
+}
 
 // Unit names a service or a channel.
 type Unit struct {

@@ -52,7 +52,15 @@ func (i *Instance) Offer(ctx context.Context, offer wire.Offer, timeout time.Dur
 
 // CallTool runs a tool that was offered to the session. The tool's own failure is a result.
 func (i *Instance) CallTool(ctx context.Context, session uint64, tool string, args []byte, timeout time.Duration) (sdk.Result, error) {
-	reply, err := i.call(ctx, wire.OpCallTool, wire.Message{Head: wire.NumberAndName(session, tool), Body: args}, timeout)
+	op, head := wire.OpCallTool, wire.NumberAndName(session, tool)
+	if relay := relayProgress(ctx, i.secrets); relay != nil {
+		ticket, finish := i.watched.add(relay)
+		defer finish()
+		if i.bindings.Progress {
+			op, head = wire.OpCallWatchedTool, wire.NumberAndName(ticket, string(head))
+		}
+	}
+	reply, err := i.call(ctx, op, wire.Message{Head: head, Body: args}, timeout)
 	if err == nil {
 		return i.decodeResult(reply)
 	}
@@ -109,6 +117,9 @@ func (i *Instance) Ping(ctx context.Context, timeout time.Duration) {
 
 // serve answers the plugin's own calls.
 func (i *Instance) serve(ctx context.Context, op wire.Op, m wire.Message) (wire.Message, error) {
+	if op == wire.OpProgress {
+		return i.watched.serve(ctx, m)
+	}
 	if op != wire.OpDeliver || i.spec.Deliver == nil {
 		return wire.Message{}, fmt.Errorf("this host does not take operation %d", op)
 	}

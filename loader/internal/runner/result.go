@@ -2,13 +2,16 @@ package runner
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/openclaw-go/openclaw/loader/internal/redact"
 	"github.com/openclaw-go/openclaw/sdk"
 	"github.com/openclaw-go/openclaw/sdk/wire"
 )
@@ -46,18 +49,57 @@ func (i *Instance) decodeWholeResult(body []byte) (sdk.Result, error) {
 		result.Content = []sdk.Content{}
 	}
 	for n, part := range result.Content {
-		switch {
-		case part.Type == sdk.ContentText && result.IsError:
-			result.Content[n] = sdk.Text(i.explain(part.Text))
-		case part.Type == sdk.ContentText:
-			result.Content[n] = sdk.Text(i.secrets.String(part.Text))
-		case part.Type == sdk.ContentImage:
-			result.Content[n] = sdk.Image(i.secrets.String(part.MIMEType), i.secrets.Bytes(part.Data))
-		default:
-			return sdk.Result{}, fmt.Errorf("its result has content of type %.40q; use sdk.Text or sdk.Image", i.secrets.String(string(part.Type)))
+		masked, err := maskPart(part, i.secrets)
+		if err != nil {
+			return sdk.Result{}, err
 		}
+		if result.IsError && part.Type == sdk.ContentText {
+			masked.Text = i.explain(part.Text)
+		}
+		result.Content[n] = masked
 	}
 	return result, nil
+}
+
+// maskPart keeps the fields that belong to a part's kind, with the secrets in them masked.
+func maskPart(part sdk.Content, secrets *redact.Redactor) (sdk.Content, error) {
+	mask := secrets.String
+	masked := sdk.Content{Type: part.Type, Annotations: maskAnnotations(part.Annotations, secrets)}
+	switch resource := part.Resource; {
+	case part.Type == sdk.ContentText:
+		masked.Text = mask(part.Text)
+	case part.Type == sdk.ContentImage || part.Type == sdk.ContentAudio:
+		masked.MIMEType, masked.Data = mask(part.MIMEType), secrets.Bytes(part.Data)
+	case part.Type == sdk.ContentResource && resource != nil && resource.URI != "":
+		masked.Resource = &sdk.Resource{
+			URI: mask(resource.URI), MIMEType: mask(resource.MIMEType),
+			Text: mask(resource.Text), Blob: secrets.Bytes(resource.Blob),
+		}
+	case part.Type == sdk.ContentResourceLink && part.URI != "":
+		masked.URI, masked.Name, masked.Size = mask(part.URI), mask(cmp.Or(part.Name, part.URI)), part.Size
+		masked.Title, masked.Description, masked.MIMEType = mask(part.Title), mask(part.Description), mask(part.MIMEType)
+	case part.Type == sdk.ContentResource || part.Type == sdk.ContentResourceLink:
+		return masked, fmt.Errorf("its result has a %s without a URI", part.Type)
+	default:
+		return masked, fmt.Errorf("its result has content of type %.40q; use sdk.Text, sdk.Image or their like",
+			mask(string(part.Type)))
+	}
+	return masked, nil
+}
+
+// maskAnnotations also drops the values that MCP does not allow, over which a client would refuse the whole result.
+func maskAnnotations(given *sdk.Annotations, secrets *redact.Redactor) *sdk.Annotations {
+	if given == nil {
+		return nil
+	}
+	kept := &sdk.Annotations{
+		Audience:     slices.DeleteFunc(given.Audience, func(role string) bool { return role != "user" && role != "assistant" }),
+		LastModified: secrets.String(given.LastModified),
+	}
+	if priority := given.Priority; priority != nil && *priority >= 0 && *priority <= 1 {
+		kept.Priority = priority
+	}
+	return kept
 }
 
 func isJSON(body []byte) bool {

@@ -67,6 +67,7 @@ type Instance struct {
 	streams  *wire.Streams
 	bindings wire.Bindings
 	routes   routeProxy
+	watched  watchedCalls
 
 	// exited is closed, with exitErr set, once nothing of the plugin runs and its log is drained.
 	exited  chan struct{}

@@ -51,6 +51,18 @@ func (s *specimen) obey(ctx context.Context, tc sdk.ToolContext, order Order) (a
 		return strings.Repeat(order.Text, order.Times), nil
 	case "image":
 		return sdk.Result{Content: []sdk.Content{sdk.Text("a dot"), sdk.Image("image/png", []byte{0, 255})}}, nil
+	case "parts":
+		link := sdk.ResourceLink("file:///"+s.config.Token, "a link")
+		link.Annotations = &sdk.Annotations{Audience: []string{"user", "nobody"}, Priority: new(0.0)}
+		return sdk.Result{Content: []sdk.Content{
+			sdk.Audio("audio/wav", []byte{1}), link,
+			sdk.TextResource("file:///empty", "", ""), sdk.BlobResource("file:///blob", "", []byte{2}),
+		}}, nil
+	case "progress":
+		for step := range order.Times {
+			sdk.Progress(ctx, step+1, order.Times, order.Text+s.config.Token)
+		}
+		return "finished", nil
 	case "leak":
 		s.api.Logger.Info("using " + s.config.Token)
 		return nil, errors.New("refused " + s.config.Token)

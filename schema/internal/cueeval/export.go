@@ -118,54 +118,71 @@ func (e *evaluation) writeList(v cue.Value, path []string) error {
 }
 
 func (e *evaluation) writeStruct(v cue.Value, path []string) error {
-	definition, key := schemaDefinition(path)
-	fields, err := v.Fields(cue.Definitions(definition != ""))
+	published := schemaDefinitions(path)
+	fields, err := v.Fields(cue.Definitions(published != nil))
 	if err != nil {
 		return err
 	}
 	start := len(e.JSON)
 	e.open('{', v, path)
 	var definitions []cue.Selector
-	hasSchema, empty := false, true
+	var keys []string
 	for fields.Next() {
 		label := fields.Selector()
 		if label.IsDefinition() {
 			definitions = append(definitions, label)
 		} else if label.Type() == cue.StringLabel {
 			name := label.Unquoted()
-			hasSchema, empty = hasSchema || name == key, false
+			keys = append(keys, name)
 			e.writeKey(name)
 			e.write(fields.Value(), append(path, name))
 		}
 	}
-	if empty && v.Kind() == cue.BottomKind { // it may be a list or a scalar in error
+	if len(keys) == 0 && v.Kind() == cue.BottomKind { // it may be a list or a scalar in error
 		e.JSON = e.JSON[:start]
 		return errors.New("the value is not concrete")
 	}
-	e.writeDefinition(v, path, definitions, hasSchema)
+	for _, schema := range published {
+		e.writeDefinition(v, path, schema, definitions, slices.Contains(keys, schema.key))
+	}
 	e.JSON = append(e.JSON, '}')
 	return nil
 }
 
-// schemaDefinition names the definition that may stand for a JSON Schema in the struct at path, and its key.
-func schemaDefinition(path []string) (definition, key string) {
-	switch {
-	case len(path) == 0:
-		return "#config", "configSchema"
-	case len(path) == 2 && path[0] == "tools":
-		return "#input", "inputSchema"
-	}
-	return "", ""
+// A schemaDefinition is a CUE definition that is published as the JSON Schema under key.
+type schemaDefinition struct {
+	name, key string
+	// slips are other words that an author may take for its name.
+	slips []string
 }
 
-// writeDefinition writes the JSON Schema of v's #config or #input, if it has one.
-func (e *evaluation) writeDefinition(v cue.Value, path []string, definitions []cue.Selector, hasSchema bool) {
-	name, key := schemaDefinition(path)
+var (
+	configDefinitions = []schemaDefinition{{"#config", "configSchema", nil}}
+	toolDefinitions   = []schemaDefinition{
+		{"#input", "inputSchema", []string{"#args", "#arguments", "#parameters", "#params", "#schema"}},
+		{"#output", "outputSchema", nil},
+	}
+)
+
+// schemaDefinitions lists those that the struct at path may have.
+func schemaDefinitions(path []string) []schemaDefinition {
+	switch {
+	case len(path) == 0:
+		return configDefinitions
+	case len(path) == 2 && path[0] == "tools":
+		return toolDefinitions
+	}
+	return nil
+}
+
+// writeDefinition writes the JSON Schema of v's #config, #input or #output, if it has that one.
+func (e *evaluation) writeDefinition(v cue.Value, path []string, wanted schemaDefinition, definitions []cue.Selector, hasSchema bool) {
+	name, key := wanted.name, wanted.key
 	i := slices.IndexFunc(definitions, func(s cue.Selector) bool { return s.String() == name })
 	if i < 0 {
 		// A misspelt #input would leave the tool open to any arguments.
 		for _, label := range definitions {
-			if !hasSchema && standsFor(label.String(), name, key) {
+			if !hasSchema && wanted.misspeltAs(label.String()) {
 				e.report(v.LookupPath(cue.MakePath(label)).Pos(), "unknown-key", label.String()+" is not published", diag.Suggest(name, []string{name}))
 			}
 		}
@@ -192,10 +209,11 @@ func (e *evaluation) writeDefinition(v cue.Value, path []string, definitions []c
 	}
 }
 
-// standsFor reports whether a definition's label is a likely slip for name, the definition that is published under key.
-func standsFor(label, name, key string) bool {
-	_, near := diag.Nearest(label, []string{name, "#" + key})
-	return near || name == "#input" && slices.Contains([]string{"#args", "#arguments", "#parameters", "#params", "#schema"}, strings.ToLower(label))
+// misspeltAs reports whether a definition's label is a likely slip for d's name.
+func (d schemaDefinition) misspeltAs(label string) bool {
+	// #input and #output are close to each other, so the nearest of all names decides.
+	meant, near := diag.Nearest(label, []string{"#input", "#inputSchema", "#output", "#outputSchema", d.name, "#" + d.key})
+	return near && (meant == d.name || meant == "#"+d.key) || slices.Contains(d.slips, strings.ToLower(label))
 }
 
 // noteProperties gives the properties of a definition's schema the positions of its fields.
