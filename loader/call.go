@@ -83,12 +83,14 @@ func (v visit) call(ctx context.Context, tool string, args []byte) (sdk.Result, 
 		return sdk.Result{}, err
 	}
 
-	start := time.Now()
-	result, err := proc.CallTool(ctx, v.session.number, tool, call.Args, v.config.Limits.ToolTimeout)
+	start, contract := time.Now(), proc.contracts[tool]
+	limit, limitKey := contract.timeLimit(v.config.Limits)
+	result, err := proc.CallTool(ctx, v.session.number, tool, call.Args, limit)
 	if err != nil {
-		err = proc.callFailure(ctx, tool, err)
+		err = proc.failureWithin(ctx, tool, limitKey, err)
 	} else {
 		proc.noteAnswer()
+		result = contract.checkResult(tool, result)
 	}
 	if len(v.hooks[schema.AfterToolCall]) > 0 {
 		outcome := sdk.ToolCallOutcome{ToolCall: call, Result: result, Duration: time.Since(start)}
@@ -136,11 +138,16 @@ func invalidArguments(tool string, cause error) error {
 
 // callFailure classes the error of a call that the plugin did not answer.
 func (proc *process) callFailure(ctx context.Context, what string, cause error) error {
+	return proc.failureWithin(ctx, what, "limits.toolTimeout", cause)
+}
+
+// failureWithin is callFailure for a call whose time limit limitKey names.
+func (proc *process) failureWithin(ctx context.Context, what, limitKey string, cause error) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case errors.Is(cause, wire.ErrTimeout):
-		return failure(ErrTimeout, "plugin %s: %s %w (limits.toolTimeout)", proc.plugin.id, what, cause)
+		return failure(ErrTimeout, "plugin %s: %s %w (%s)", proc.plugin.id, what, cause, limitKey)
 	default:
 		return failure(ErrUnavailable, "plugin %s failed during %s: %w", proc.plugin.id, what, cause)
 	}

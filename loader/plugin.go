@@ -20,7 +20,6 @@ import (
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diff"
-	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 )
 
 // plugin is one version of a plugin with one config. A change to either makes a new plugin.
@@ -53,7 +52,7 @@ type preparation struct {
 	spec runner.Spec
 	// fingerprint is of the config and the secrets as they were when read.
 	fingerprint string
-	inputs      map[string]func() (*jsoncheck.Schema, error)
+	contracts   map[string]contract
 	secrets     *redact.Redactor
 	unhold      func()
 }
@@ -127,9 +126,9 @@ func (p *plugin) prepare() (*preparation, error) {
 		ready.unhold()
 		return nil, err
 	}
-	ready.inputs = make(map[string]func() (*jsoncheck.Schema, error), len(ready.spec.Manifest.Tools))
+	ready.contracts = make(map[string]contract, len(ready.spec.Manifest.Tools))
 	for name, tool := range ready.spec.Manifest.Tools {
-		ready.inputs[name] = sync.OnceValues(func() (*jsoncheck.Schema, error) { return jsoncheck.Compile(tool.InputSchema) })
+		ready.contracts[name] = newContract(tool)
 	}
 	ready.secrets = redact.New(ready.spec.Config.Secrets)
 	p.prepared.Store(ready)

@@ -15,12 +15,16 @@ import (
 
 // Tool describes a declared tool, as one session sees it.
 type Tool struct {
-	Name        string          `json:"name"`
-	Plugin      string          `json:"plugin"`
-	Description string          `json:"description,omitempty"`
-	InputSchema json.RawMessage `json:"inputSchema,omitempty"`
-	Optional    bool            `json:"optional"`
-	ReadOnly    bool            `json:"readOnly"`
+	Name         string          `json:"name"`
+	Plugin       string          `json:"plugin"`
+	Title        string          `json:"title,omitempty"`
+	Description  string          `json:"description,omitempty"`
+	InputSchema  json.RawMessage `json:"inputSchema,omitempty"`
+	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
+	Optional     bool            `json:"optional"`
+	ReadOnly     bool            `json:"readOnly"`
+	// Destructive says that the tool may delete or overwrite things.
+	Destructive bool `json:"destructive"`
 	// Absent says why the session does not have the tool. It is empty for one that it has.
 	Absent string `json:"absent,omitempty"`
 }
@@ -63,7 +67,7 @@ func (v visit) toolsOf(ctx context.Context, p *plugin) []Tool {
 		if v.tools[name] != p {
 			continue
 		}
-		tool := Tool{Name: name, Plugin: p.id, Optional: grant.Optional, ReadOnly: grant.ReadOnly}
+		tool := Tool{Name: name, Plugin: p.id, Optional: grant.Optional, ReadOnly: grant.ReadOnly, Destructive: !grant.ReadOnly}
 		if _, err := v.lookUp(name); err != nil {
 			tool.Absent = err.Error()
 		} else {
@@ -87,7 +91,8 @@ func (v visit) toolsOf(ctx context.Context, p *plugin) []Tool {
 		}
 		if proc != nil {
 			declared := proc.spec.Manifest.Tools[tool.Name]
-			tool.Description, tool.InputSchema = declared.Description, declared.InputSchema
+			tool.Title, tool.Description, tool.Destructive = declared.Title, declared.Description, declared.MayDestroy()
+			tool.InputSchema, tool.OutputSchema = declared.InputSchema, declared.OutputSchema
 		}
 	}
 	return tools
@@ -125,7 +130,7 @@ func matchesAny(patterns []string, name string) bool {
 }
 
 func (ready *preparation) input(tool string) (*jsoncheck.Schema, error) {
-	compile := ready.inputs[tool]
+	compile := ready.contracts[tool].input
 	if compile == nil {
 		return nil, failure(ErrNotFound, "the lock has a tool %s that plugin %s does not declare", tool, ready.spec.Manifest.ID)
 	}

@@ -75,6 +75,9 @@ func check(tree any) (*Manifest, []fault) {
 		return nil, []fault{{jsoncheck.Problem{Message: errors.Unwrap(err).Error()}, "invalid-value"}}
 	}
 	m.Name = cmp.Or(m.Name, m.ID)
+	for name, tool := range m.Tools {
+		m.Tools[name] = tool.withoutDefaults()
+	}
 	for name, channel := range m.Channels {
 		channel.Label = cmp.Or(channel.Label, name)
 		m.Channels[name] = channel
@@ -110,7 +113,7 @@ func formatFault(p jsoncheck.Problem, tree any) fault {
 		if len(p.Path) == 3 && p.Path[0] == "hooks" && (last == "may" || last == "tools") {
 			p.Message, p.Fix = p.Path[1]+" takes no "+last, "only "+hooksWith(last)+" do"
 		}
-		if len(p.Path) == 1 && last == "config" || len(p.Path) == 3 && p.Path[0] == "tools" && last == "input" {
+		if len(p.Path) == 1 && last == "config" || len(p.Path) == 3 && p.Path[0] == "tools" && (last == "input" || last == "output") {
 			p.Fix = fmt.Sprintf("write %sSchema for a JSON Schema or, in CUE, #%[1]s", last)
 		}
 	case "required":
@@ -134,7 +137,7 @@ func formatFault(p jsoncheck.Problem, tree any) fault {
 	}
 	if len(p.Path) > 1 && last == "type" && strings.HasSuffix(p.Path[len(p.Path)-2], "Schema") {
 		rule, p.Message = "invalid-schema", `must be "object"`
-		p.Fix = "config and arguments are always objects, so make the value one of its properties"
+		p.Fix = "config, arguments and structured results are always objects, so make the value one of its properties"
 	}
 	return fault{p, rule}
 }

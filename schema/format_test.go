@@ -51,7 +51,8 @@ func TestJSONSchemaIsCurrent(t *testing.T) {
 
 const everyKey = `{"$schema":"s","apiVersion":"openclaw.plugin/v1","id":"demo","name":"Demo","version":"1.2.0-rc.1+b","description":"d","license":"MIT","source":"s",
 	"configSchema":{"type":"object","properties":{"dir":{}}},"secrets":["token"],
-	"tools":{"t":{"description":"d","optional":true,"enabledByDefault":false,"readOnly":true,"inputSchema":{"type":"object"}}},
+	"tools":{"t":{"description":"d","optional":true,"enabledByDefault":false,"readOnly":true,"inputSchema":{"type":"object"}},
+		"u":{"title":"U","destructive":false,"timeout":"2m","outputSchema":{"type":"object"}}},
 	"channels":{"c":{"label":"C","chatTypes":["direct","group"],"textChunkLimit":1}},
 	"hooks":{"before_tool_call":{"may":"rewrite","priority":1,"tools":["a*"],"timeout":"5s"},"message_sending":{"may":"block"},"after_tool_call":{},"agent_end":{"priority":-1}},
 	"routes":{"r":{"method":"GET","path":"/a","auth":"plugin"}},"services":{"s":{"description":"d"}},

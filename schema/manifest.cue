@@ -107,6 +107,9 @@ import (
 }
 
 #Tool: {
+	// The name that people see.
+	title?: #Text
+
 	// What the tool does, for the model that chooses it.
 	description: string | *""
 
@@ -119,8 +122,17 @@ import (
 	// Whether the tool changes nothing; the MCP annotation of that name.
 	readOnly: bool | *false
 
+	// Whether the tool may delete or overwrite things; true if absent, unless it is read-only.
+	destructive?: bool
+
+	// A timeout is a duration such as "500ms" or "5s".
+	timeout?: #Duration
+
 	// The JSON Schema of the arguments, which are always an object. Its defaults are applied.
 	inputSchema: #ObjectSchema
+
+	// The JSON Schema of a result's structured content, which is always an object.
+	outputSchema?: #ObjectSchema
 }
 
 #Channel: {
@@ -139,7 +151,7 @@ import (
 	priority: int32 | *0
 
 	// A timeout is a duration such as "500ms" or "5s".
-	timeout?: =~"^([0-9]+(\\.[0-9]+)?(ms|s|m|h))+$"
+	timeout?: #Duration
 }
 
 #Blocking: {
@@ -183,6 +195,8 @@ import (
 #Entries: struct.MaxFields(1000)
 #Name:    =~"^[A-Za-z0-9_-]{1,64}$"
 #Text:    strings.MinRunes(1)
+
+#Duration: =~"^([0-9]+(\\.[0-9]+)?(ms|s|m|h))+$"
 
 _number:     "(0|[1-9][0-9]{0,17})"
 _prerelease: "(\(_number)|[0-9]*[A-Za-z-][0-9A-Za-z-]*)"

@@ -36,16 +36,6 @@ type Manifest struct {
 	Permissions  Permissions        `json:"permissions"`
 }
 
-// Tool is a function that an agent can call.
-type Tool struct {
-	Description string `json:"description"`
-	// Optional tools may be switched off by the operator.
-	Optional         bool            `json:"optional"`
-	EnabledByDefault bool            `json:"enabledByDefault"`
-	ReadOnly         bool            `json:"readOnly"`
-	InputSchema      json.RawMessage `json:"inputSchema"`
-}
-
 // Channel is the dock of a messaging channel: what a host knows of it without starting the plugin.
 type Channel struct {
 	Label     string   `json:"label"`

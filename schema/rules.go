@@ -62,15 +62,6 @@ func (r *rules) checkSchema(path []string, schema map[string]any) *jsoncheck.Sch
 	return compiled
 }
 
-func (r *rules) checkTool(path []string, tool map[string]any) {
-	if schema, ok := tool["inputSchema"].(map[string]any); ok {
-		r.checkSchema(append(slices.Clip(path), "inputSchema"), schema)
-	}
-	if tool["enabledByDefault"] == false && tool["optional"] == false {
-		r.add(append(path, "enabledByDefault"), "required-tool", "a required tool is always on", "add optional: true, or remove this")
-	}
-}
-
 func (r *rules) checkTimeout(path []string, timeout string) {
 	if duration, err := time.ParseDuration(timeout); err != nil || duration <= 0 {
 		r.add(path, "invalid-value", "must be a duration above zero", `write one such as "5s"`)

@@ -46,8 +46,11 @@ func listTools(ctx context.Context, session *loader.Session, params *mcpsdk.List
 	list := &mcpsdk.ListToolsResult{Tools: make([]*mcpsdk.Tool, len(tools)), Cacheable: mcpsdk.Cacheable{CacheScope: "private"}}
 	for i, tool := range tools {
 		list.Tools[i] = &mcpsdk.Tool{
-			Name: tool.Name, Description: tool.Description, InputSchema: portableSchema(tool.InputSchema),
-			Annotations: &mcpsdk.ToolAnnotations{ReadOnlyHint: tool.ReadOnly},
+			Name: tool.Name, Title: tool.Title, Description: tool.Description, InputSchema: portableSchema(tool.InputSchema),
+			Annotations: &mcpsdk.ToolAnnotations{Title: tool.Title, ReadOnlyHint: tool.ReadOnly, DestructiveHint: &tool.Destructive},
+		}
+		if tool.OutputSchema != nil {
+			list.Tools[i].OutputSchema = portableSchema(tool.OutputSchema)
 		}
 	}
 	return list, nil

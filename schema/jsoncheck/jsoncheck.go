@@ -58,6 +58,23 @@ func (s *Schema) Check(instance []byte) ([]byte, error) { return s.check(instanc
 // differs from a declared property only in case: the schema and the tool would read it differently.
 func (s *Schema) CheckArguments(args []byte) ([]byte, error) { return s.check(args, true) }
 
+// Validate checks an object as it is, with no default added. The error is a [*SyntaxError] or [Problems].
+func (s *Schema) Validate(object []byte) error {
+	p := s.borrow()
+	defer s.giveBack(p)
+	if len(p.screen(object)) == len(object) && len(object) > 0 {
+		return nil
+	}
+	tree, err := decode(object, MaxDepth, false)
+	if err != nil {
+		return err
+	}
+	if problems := p.validate(p.nodes[0], tree); len(problems) > 0 {
+		return problems.sorted()
+	}
+	return nil
+}
+
 // Unambiguous reports whether every JSON reader sees the same arguments in args:
 // one object, in UTF-8, with no keys that are equal or differ only in case.
 func Unambiguous(args []byte) error {
@@ -133,26 +150,32 @@ func (s *Schema) giveBack(p *program) {
 
 // run settles a tree under one of p's nodes, and validates it.
 func (p *program) run(n *node, tree *any, exactCase bool) (changed bool, problems Problems) {
-	defer func() {
-		switch stop := recover().(type) {
-		case nil:
-		case overLimit:
-			problems = Problems{{Keyword: keywordLimit, Message: string(stop)}}
-		default:
-			panic(stop)
-		}
-	}()
+	defer reportOverLimit(&problems)
 	walk := settler{exactCase: exactCase, meter: &p.meter}
 	*tree = walk.settle(n.applied(), *tree, 0)
-	problems = walk.problems
-	if err := n.Validate(*tree); err != nil {
-		if failure, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-			problems = append(problems, p.explain(failure, *tree)...)
-		} else {
-			problems = append(problems, Problem{Keyword: "$ref", Message: "cannot be checked: the schema refers to itself without end"})
-		}
+	return walk.changed, append(walk.problems, p.validate(n, *tree)...).sorted()
+}
+
+func (p *program) validate(n *node, tree any) (problems Problems) {
+	defer reportOverLimit(&problems)
+	err := n.Validate(tree)
+	if failure, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+		return p.explain(failure, tree)
+	} else if err != nil {
+		return Problems{{Keyword: "$ref", Message: "cannot be checked: the schema refers to itself without end"}}
 	}
-	return walk.changed, problems.sorted()
+	return nil
+}
+
+// reportOverLimit, deferred, turns the panic that abandons a check into its problem.
+func reportOverLimit(problems *Problems) {
+	switch stop := recover().(type) {
+	case nil:
+	case overLimit:
+		*problems = Problems{{Keyword: keywordLimit, Message: string(stop)}}
+	default:
+		panic(stop)
+	}
 }
 
 func orEmptyObject(instance []byte) []byte {

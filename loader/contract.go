@@ -1,0 +1,59 @@
+package loader
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/openclaw-go/openclaw/loader/config"
+	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/jsoncheck"
+	"github.com/openclaw-go/openclaw/sdk"
+)
+
+// contract is what the manifest says of one tool's calls. Its schemas are compiled on first use.
+type contract struct {
+	input func() (*jsoncheck.Schema, error)
+	// output is nil if the tool promises no shape, and timeout 0 if it has none of its own.
+	output  func() (*jsoncheck.Schema, error)
+	timeout time.Duration
+}
+
+func newContract(tool schema.Tool) contract {
+	compile := func(text []byte) func() (*jsoncheck.Schema, error) {
+		return sync.OnceValues(func() (*jsoncheck.Schema, error) { return jsoncheck.Compile(text) })
+	}
+	c := contract{input: compile(tool.InputSchema), timeout: tool.Deadline()}
+	if tool.OutputSchema != nil {
+		c.output = compile(tool.OutputSchema)
+	}
+	return c
+}
+
+// timeLimit gives the limit of one call, and the key that sets it.
+func (c contract) timeLimit(limits config.Limits) (limit time.Duration, key string) {
+	operatorSet := limits.ToolTimeout != schema.DefaultToolTimeout
+	if c.timeout == 0 || operatorSet && limits.ToolTimeout < c.timeout {
+		return limits.ToolTimeout, "limits.toolTimeout"
+	}
+	return c.timeout, "the tool's own timeout"
+}
+
+// checkResult turns a result that breaks the output schema into the tool's error.
+func (c contract) checkResult(tool string, result sdk.Result) sdk.Result {
+	if c.output == nil || result.IsError {
+		return result
+	}
+	output, err := c.output()
+	if err == nil && result.StructuredContent == nil {
+		err = errors.New("it has no structured content")
+	} else if err == nil {
+		err = output.Validate(result.StructuredContent)
+	}
+	if err == nil {
+		return result
+	}
+	text := fmt.Sprintf("the tool %s ran, but its result does not fit its outputSchema: %v", tool, err)
+	return sdk.Result{IsError: true, Content: []sdk.Content{sdk.Text(text)}}
+}
