@@ -2,14 +2,14 @@
 // and leaves the choice of whom to trust to its caller.
 //
 // Start at [NewClient]: [Client.Open] gives a [Repository], whose [Repository.Fetch] gives a
-// [Release], which is all of a plugin but its executables. Package store keeps releases on disk.
+// [Release], which is all of a plugin but its executables.
+// [Resolver] says where a reference leads, and [Trust] whose signatures count.
 package registry
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -25,6 +25,9 @@ const DefaultMaxExecutable = 512 << 20
 // ErrNotFound means that there is no such repository, version or content.
 // A registry that fails or denies access is never reported so.
 var ErrNotFound = oci.ErrNotFound
+
+// ErrMismatch means that content is not what its digest says.
+var ErrMismatch = oci.ErrMismatch
 
 type notFoundError string
 
@@ -90,6 +93,7 @@ func (c *Client) Login(ctx context.Context, address, username, password string) 
 type Repository struct {
 	client  *Client
 	backend oci.Repository
+	ref     Reference
 	// mirror is where reads go instead of name, if anywhere.
 	name, mirror    string
 	embedded, local bool
@@ -99,6 +103,9 @@ type Repository struct {
 // Name is the repository's full name, whatever mirror serves it: HOST/REPO, oci:DIR with an
 // absolute path, or the plugin's id in the embedded registry.
 func (r *Repository) Name() string { return r.name }
+
+// Reference is [Repository.Name] as a reference.
+func (r *Repository) Reference() Reference { return r.ref }
 
 // Embedded reports whether the repository is in the home's own registry.
 func (r *Repository) Embedded() bool { return r.embedded }
@@ -147,6 +154,7 @@ func (c *Client) Open(ref Reference) (*Repository, error) {
 	if err != nil {
 		return nil, err
 	}
+	mirrored.ref = origin.ref
 	mirrored.name, mirrored.mirror, mirrored.sharedMirror = origin.name, mirrored.name, shared
 	return mirrored, nil
 }
@@ -158,46 +166,26 @@ func (c *Client) Origin(ref Reference) (*Repository, error) { return c.open(ref,
 func (c *Client) Destination(ref Reference) (*Repository, error) { return c.open(ref, true) }
 
 func (c *Client) open(ref Reference, push bool) (_ *Repository, err error) {
-	if ref.Kind == Bare && c.options.Registry != "" {
-		if ref, err = Join(c.options.Registry, ref.Name); err != nil {
-			return nil, fmt.Errorf("the setting 'registry': %w", err)
-		}
+	if ref.Kind == Source {
+		return nil, fmt.Errorf("%s is a source folder, not a repository; write oci:%[1]s for an OCI layout", ref.Name)
 	}
-	r := &Repository{client: c, name: ref.Name, local: ref.Kind != Remote}
+	if ref, err = (Resolver{Registry: c.options.Registry}).Resolve(ref); err != nil {
+		return nil, err
+	}
+	r := &Repository{client: c, ref: Reference{Kind: ref.Kind, Name: ref.Name}, name: ref.Repository()}
+	r.local = ref.Kind != Remote
 	switch ref.Kind {
 	case Remote:
-		r.backend, err = c.network.Repository(ref.Name, push)
+		if _, err = ParseReference(ref.Name); err == nil {
+			r.backend, err = c.network.Repository(ref.Name, push)
+		}
 	case Layout:
-		ref.Name, err = absolute(ref.Name)
-		r.name, r.backend = ref.Repository(), oci.Layout(ref.Name)
+		r.backend = oci.Layout(ref.Name)
 	case Bare:
 		r.embedded, r.backend = true, oci.Layout(filepath.Join(c.options.Home, "registry", ref.Name))
-	case Source:
-		err = fmt.Errorf("%s is a source folder, not a repository; write oci:%[1]s for an OCI layout", ref.Name)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return r, nil
-}
-
-// absolute also expands ~, which a shell leaves alone after oci:.
-func absolute(dir string) (string, error) {
-	if first, rest, _ := strings.Cut(filepath.ToSlash(dir), "/"); first == "~" {
-		home, err := os.UserHomeDir()
-		return filepath.Join(home, rest), err
-	}
-	return filepath.Abs(dir)
-}
-
-// Join names the repository at path below prefix, which is HOST, HOST/PATH or oci:DIR.
-func Join(prefix, path string) (Reference, error) {
-	if dir, ok := strings.CutPrefix(prefix, layoutPrefix); ok && !strings.HasPrefix(dir, "//") {
-		return Reference{Kind: Layout, Name: filepath.Join(dir, path)}, nil
-	}
-	ref, err := ParseReference(strings.TrimSuffix(strings.TrimSuffix(prefix, "/")+"/"+strings.TrimPrefix(path, "/"), "/"))
-	if err == nil && (ref.Kind != Remote || ref.Version != "" || ref.Digest != "") {
-		err = fmt.Errorf("%q is neither HOST/PATH nor oci:DIR", prefix)
-	}
-	return ref, err
 }

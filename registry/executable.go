@@ -93,7 +93,7 @@ func (r *Repository) Download(ctx context.Context, release *Release, platform st
 		return err
 	}
 	if err := r.download(ctx, release.String(), release.builds[platform], to); err != nil {
-		return fmt.Errorf("downloading %s: %w", r.spell(release.Manifest.Version, ""), err)
+		return fmt.Errorf("downloading %s: %w", r.releaseName(release.Manifest.Version, ""), err)
 	}
 	return nil
 }

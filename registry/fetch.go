@@ -25,13 +25,13 @@ func (r *Repository) Fetch(ctx context.Context, ref Reference) (*Release, error)
 		err = checkIdentity(release, ref, version)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", r.spell(version, ref.Digest), err)
+		return nil, fmt.Errorf("%s: %w", r.releaseName(version, ref.Digest), err)
 	}
 	return release, nil
 }
 
-// spell names one release in a message.
-func (r *Repository) spell(version string, digest Digest) string {
+// releaseName names one release in a message.
+func (r *Repository) releaseName(version string, digest Digest) string {
 	name := Reference{Name: r.name, Version: version, Digest: digest}.String()
 	if r.mirror != "" {
 		name += " (mirrored at " + r.mirror + ")"
@@ -59,20 +59,13 @@ func (r *Repository) fetchIndex(ctx context.Context, ref Reference) (index []byt
 		index, err = r.backend.Manifest(ctx, chosen.tag)
 	}
 	if err != nil {
-		return nil, "", fmt.Errorf("%s: %w", r.spell(version, ref.Digest), err)
+		return nil, "", fmt.Errorf("%s: %w", r.releaseName(version, ref.Digest), err)
 	}
 	return index, version, nil
 }
 
 func (r *Repository) manifestByDigest(ctx context.Context, d Digest) ([]byte, error) {
-	if err := oci.CheckDigest(d); err != nil {
-		return nil, err
-	}
-	body, err := r.backend.Manifest(ctx, d.String())
-	if err != nil {
-		return nil, err
-	}
-	return body, oci.Verify(d, body)
+	return readVerified(d, func(d Digest) ([]byte, error) { return r.backend.Manifest(ctx, d.String()) })
 }
 
 func (r *Repository) fetchPart(ctx context.Context, part spec.Descriptor) ([]byte, error) {

@@ -91,7 +91,7 @@ func (r *Repository) push(ctx context.Context, release *Release, open func(conte
 		err = sign()
 	}
 	if err != nil {
-		return fmt.Errorf("pushing %s: %w", r.spell(release.Manifest.Version, ""), err)
+		return fmt.Errorf("pushing %s: %w", r.releaseName(release.Manifest.Version, ""), err)
 	}
 	return r.tag(ctx, release)
 }
@@ -116,7 +116,7 @@ func (r *Repository) tag(ctx context.Context, release *Release) error {
 		return err
 	}
 	if err := r.backend.PutManifest(ctx, release.index, tagOf(release.Manifest.Version)); err != nil {
-		return fmt.Errorf("tagging %s: %w", r.spell(release.Manifest.Version, ""), err)
+		return fmt.Errorf("tagging %s: %w", r.releaseName(release.Manifest.Version, ""), err)
 	}
 	if r.local {
 		return nil

@@ -142,6 +142,9 @@ func checkHost(host string) error {
 	return nil
 }
 
+// IsFolder reports whether Name is a path.
+func (r Reference) IsFolder() bool { return r.Kind == Layout || r.Kind == Source }
+
 // Repository is the reference without its version and digest.
 func (r Reference) Repository() string {
 	if r.Kind == Layout {

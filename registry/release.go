@@ -3,6 +3,7 @@ package registry
 import (
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"runtime"
 	"slices"
@@ -60,6 +61,15 @@ type Executable struct {
 	Size   int64  `json:"size"`
 }
 
+// Verify reads content to its end, and checks that it is this executable.
+func (e Executable) Verify(content io.Reader) error {
+	check := oci.NewChecker(spec.Descriptor{Digest: e.Digest, Size: e.Size})
+	if _, err := io.Copy(check, content); err != nil {
+		return err
+	}
+	return check.Verdict()
+}
+
 // Platforms lists the systems that the release has an executable for, sorted.
 func (r *Release) Platforms() []string { return slices.Sorted(maps.Keys(r.builds)) }
 
@@ -81,14 +91,22 @@ func (r *Release) Parts() [][]byte { return append(slices.Clone(r.parts), r.inde
 
 // ReadRelease reads a release that was validated before, from a source of content by digest.
 func ReadRelease(index Digest, read func(Digest) ([]byte, error)) (*Release, error) {
-	body, err := read(index)
+	body, err := readVerified(index, read)
 	if err != nil {
 		return nil, err
 	}
-	if err := oci.Verify(index, body); err != nil {
+	return parseRelease(body, func(d spec.Descriptor) ([]byte, error) { return read(d.Digest) }, schema.Decode)
+}
+
+func readVerified(d Digest, read func(Digest) ([]byte, error)) ([]byte, error) {
+	if err := oci.CheckDigest(d); err != nil {
 		return nil, err
 	}
-	return parseRelease(body, func(d spec.Descriptor) ([]byte, error) { return read(d.Digest) }, schema.Decode)
+	content, err := read(d)
+	if err != nil {
+		return nil, err
+	}
+	return content, oci.Verify(d, content)
 }
 
 // partReader reads what a descriptor names. Its caller checks the content.

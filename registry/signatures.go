@@ -41,6 +41,15 @@ func (s Signature) Verify(release Digest, key signature.PublicKey) error {
 	return key.Verify(s.Bundle, release)
 }
 
+// ReadSignature reads a bundle from a source of content by digest.
+func ReadSignature(bundle Digest, read func(Digest) ([]byte, error)) (Signature, error) {
+	content, err := readVerified(bundle, read)
+	if err != nil {
+		return Signature{}, err
+	}
+	return Signature{Digest: bundle, Bundle: content}, nil
+}
+
 // Signature reads one bundle.
 func (r *Repository) Signature(ctx context.Context, bundle Digest) (Signature, error) {
 	content, err := oci.ReadBlob(ctx, r.backend, bundle, maxBundleBytes)
@@ -124,7 +133,7 @@ func (r *Repository) readSignature(ctx context.Context, referrer, release Digest
 // Sign attaches key's signature to a release that the repository holds. Signing twice changes nothing.
 func (r *Repository) Sign(ctx context.Context, release *Release, key *signature.PrivateKey) error {
 	if err := r.sign(ctx, release.index, key); err != nil {
-		return fmt.Errorf("signing %s: %w", r.spell(release.Manifest.Version, ""), err)
+		return fmt.Errorf("signing %s: %w", r.releaseName(release.Manifest.Version, ""), err)
 	}
 	return nil
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/openclaw-go/openclaw/registry"
-	"github.com/openclaw-go/openclaw/registry/catalog"
 	"github.com/openclaw-go/openclaw/registry/registrytest"
 )
 
@@ -80,11 +79,11 @@ func benchSearch(b *bench) {
 	defer client.Close()
 	for _, count := range []int{100, 10_000} {
 		home, prefix := b.tempDir(), fmt.Sprintf("%s/of%d", host, count)
-		var entries []catalog.Entry
+		var entries []registry.CatalogEntry
 		for _, m := range manifests(count, "p", "echoes:3") {
-			entries = append(entries, catalog.NewEntry(m))
+			entries = append(entries, registry.NewCatalogEntry(m))
 		}
-		must(catalog.Publish(context.Background(), must(client.Destination(must(catalog.Reference(prefix)))), entries, key))
+		must(must(client.Destination(must(registry.Join(prefix, registry.CatalogName)))).PushCatalog(context.Background(), entries, key))
 		writeFile(filepath.Join(home, "openclaw.yaml"), "catalogs: ['"+prefix+"']\n")
 		b.report(ms, b.alternate(timed(fmt.Sprintf("a catalog of %d", count), func() *exec.Cmd { return b.openclaw(home, "search", "p99_2") }, "p99"))...)
 	}

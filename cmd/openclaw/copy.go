@@ -9,7 +9,6 @@ import (
 	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/publish"
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/registry"
-	"github.com/openclaw-go/openclaw/registry/catalog"
 )
 
 func (a *app) copyCommand() *cobra.Command {
@@ -46,9 +45,9 @@ func (a *app) copyRelease(ctx context.Context, client *registry.Client, src, dst
 	if err != nil {
 		return err
 	}
-	if catalog.IsIndex(source) != catalog.IsIndex(target) {
-		return usagef("a catalog's index is copied from PREFIX/%s to PREFIX/%[1]s, where search looks for it", catalog.RepositoryName)
-	} else if catalog.IsIndex(source) {
+	if source.IsCatalog() != target.IsCatalog() {
+		return usagef("a catalog's index is copied from PREFIX/%s to PREFIX/%[1]s, where search looks for it", registry.CatalogName)
+	} else if source.IsCatalog() {
 		return a.copyIndex(ctx, from, to)
 	}
 	release, err := from.Fetch(ctx, source)

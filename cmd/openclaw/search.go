@@ -13,14 +13,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/openclaw-go/openclaw/loader/config"
-	"github.com/openclaw-go/openclaw/loader/health"
 	"github.com/openclaw-go/openclaw/registry"
-	"github.com/openclaw-go/openclaw/registry/catalog"
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 type searchHit struct {
-	catalog.Entry
+	registry.CatalogEntry
 	// Source is what install takes.
 	Source string `json:"source"`
 	// CatalogSigner is the fingerprint of the key that signed the catalog.
@@ -65,7 +63,7 @@ func (a *app) search(ctx context.Context, cfg *config.Config, client *registry.C
 }
 
 func searchCatalog(ctx context.Context, cfg *config.Config, client *registry.Client, prefix, query string) (hits []searchHit, _ error) {
-	ref, err := catalog.Reference(prefix)
+	ref, err := registry.Join(prefix, registry.CatalogName)
 	if err != nil {
 		return nil, err
 	}
@@ -73,17 +71,17 @@ func searchCatalog(ctx context.Context, cfg *config.Config, client *registry.Cli
 	if err != nil {
 		return nil, err
 	}
-	trusted, _, err := health.TrustedKeys(cfg, repository.Name())
-	if err != nil {
-		return nil, err
-	}
-	index, err := catalog.Read(ctx, repository, trusted)
+	index, err := repository.FetchCatalog(ctx)
 	if errors.Is(err, registry.ErrNotFound) {
 		return nil, fmt.Errorf("%w; check the name, or make it with 'openclaw catalog publish'", err)
 	} else if err != nil {
 		return nil, err
 	}
-	signer := index.Signer.Fingerprint()
+	key, err := repository.CatalogSigner(ctx, index, cfg.TrustFor(repository.Reference()))
+	if err != nil {
+		return nil, err
+	}
+	signer := key.Fingerprint()
 	for _, entry := range index.Plugins {
 		if relevance := entry.Relevance(query); relevance > 0 {
 			hits = append(hits, searchHit{entry, strings.TrimSuffix(prefix, "/") + "/" + entry.ID, signer, relevance})

@@ -54,12 +54,12 @@ func (a *app) printVersions(ctx context.Context, cfg *config.Config, client *reg
 
 // configuredSource is the repository that the config has for a plugin's id, or else ref itself.
 func configuredSource(cfg *config.Config, ref registry.Reference) registry.Reference {
-	source, err := registry.ParseReference(cfg.Plugins[ref.Name].Source)
+	source, err := cfg.Source(ref.Name)
+	if err == nil {
+		source, err = cfg.Resolver().Resolve(source)
+	}
 	if err != nil || ref.Kind != registry.Bare || source.Kind == registry.Source {
 		return ref
-	}
-	if source.Kind == registry.Layout {
-		source.Name = cfg.Path(source.Name)
 	}
 	return source
 }

@@ -4,7 +4,6 @@ import (
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/loader/lock"
-	"github.com/openclaw-go/openclaw/registry/signature"
 	"github.com/openclaw-go/openclaw/schema"
 )
 
@@ -48,9 +47,4 @@ func Manifests(cfg *config.Config) config.Manifests {
 		m, _ := set.Plugin(id).Describe()
 		return m
 	}
-}
-
-// TrustedKeys reads the keys of the trust rules that match a source.
-func TrustedKeys(cfg *config.Config, source string) (keys []signature.PublicKey, ruled bool, err error) {
-	return installed.TrustedKeys(cfg, source)
 }

@@ -1,14 +1,10 @@
 package install
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
-	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/loader/lock"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/signature"
@@ -17,15 +13,12 @@ import (
 // verifySigner picks the signature that the lock is to record. Where trust rules match it must be
 // by one of their keys. Elsewhere the best is taken, and assignOwner judges whether it needs a permit.
 func (t *transaction) verifySigner(ctx context.Context, c *Change, lockedSignature func(*lock.Release) (registry.Signature, error)) error {
-	// One unreadable key does not stop a plugin that another key vouches for.
-	trusted, ruled, unreadable := installed.TrustedKeys(t.cfg, c.New.Source)
-	if ruled {
+	trust := t.cfg.TrustFor(c.New.Repository())
+	if trust.Required {
 		c.Vouched, c.New.Trusted = TrustRule, true
 	}
-	acceptable := func(key signature.PublicKey) bool { return !ruled || slices.Contains(trusted, key) }
-
 	if old := c.Old; old != nil && old.Digest == c.New.Digest {
-		settled, err := t.reuseSignature(c, acceptable, lockedSignature)
+		settled, err := t.reuseSignature(c, trust.Accepts, lockedSignature)
 		if settled || err != nil {
 			return err
 		}
@@ -39,14 +32,12 @@ func (t *transaction) verifySigner(ctx context.Context, c *Change, lockedSignatu
 	if err != nil {
 		return err
 	}
-	candidates := slices.Concat(preferred, trusted, publishedKeys(signatures))
-	for _, key := range candidates {
-		if acceptable(key) && slices.ContainsFunc(signatures, func(s registry.Signature) bool { return c.sign(s, key) == nil }) {
-			return nil
-		}
+	signers, err := trust.Signers(c.release.Digest, signatures, preferred...)
+	if err != nil {
+		return fmt.Errorf("%s %s %w", c.New.Source, c.New.Version, err)
 	}
-	if ruled {
-		return cmp.Or(unreadable, untrusted(c, signatures, trusted))
+	if len(signers) > 0 {
+		return c.sign(signers[0], signers[0].Key)
 	}
 	if c.Old == nil || !c.Old.Same(c.New) {
 		c.Needs |= Unsigned
@@ -120,37 +111,6 @@ func (t *transaction) knownSigners(c *Change) ([]signature.PublicKey, error) {
 		keys = append(keys, own)
 	}
 	return keys, nil
-}
-
-// publishedKeys lists the keys that came with the signatures, in an order that the registry does not decide.
-func publishedKeys(signatures []registry.Signature) []signature.PublicKey {
-	var keys []signature.PublicKey
-	for _, s := range signatures {
-		if !s.Key.IsZero() {
-			keys = append(keys, s.Key)
-		}
-	}
-	slices.SortFunc(keys, func(a, b signature.PublicKey) int { return strings.Compare(a.String(), b.String()) })
-	return slices.Compact(keys)
-}
-
-func untrusted(c *Change, signatures []registry.Signature, trusted []signature.PublicKey) error {
-	found := "is unsigned"
-	if keys := publishedKeys(signatures); len(keys) > 0 {
-		found = "is signed by " + fingerprints(keys, " and ")
-	} else if len(signatures) > 0 {
-		found = "is signed by another key"
-	}
-	return fmt.Errorf("%s %s %s, but the config's trust rules require a signature by %s; no flag overrides them",
-		c.New.Source, c.New.Version, found, fingerprints(trusted, " or "))
-}
-
-func fingerprints(keys []signature.PublicKey, separator string) string {
-	names := make([]string, len(keys))
-	for i, key := range keys {
-		names[i] = key.Fingerprint()
-	}
-	return strings.Join(names, separator)
 }
 
 // Fingerprint names a release's signer for people. It is empty for an unsigned release.

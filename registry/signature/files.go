@@ -13,7 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/openclaw-go/openclaw/registry/internal/durable"
+	"github.com/openclaw-go/openclaw/registry/atomicfile"
 )
 
 // HomeKeyPrefix is the path, less .key or .pub, of the key pair that publish uses by default.
@@ -47,17 +47,17 @@ func CreateKeyPair(prefix string, password []byte) error {
 func (k *PrivateKey) save(prefix string, private []byte) error {
 	dir := filepath.Dir(prefix)
 	// The private half comes last: where it exists, the pair is whole.
-	if err := durable.Write(prefix+".pub", dir, 0o644, durable.Bytes(k.Public().PEM())); err != nil {
+	if err := atomicfile.Create(prefix+".pub", dir, 0o644, atomicfile.Bytes(k.Public().PEM())); err != nil {
 		return err
 	}
-	return durable.Write(prefix+".key", dir, 0o600, durable.Bytes(private))
+	return atomicfile.Create(prefix+".key", dir, 0o600, atomicfile.Bytes(private))
 }
 
 // EnsureHomeKey makes the home's key pair unless it has one, and reports whether it did.
 // The key has no password, so it is stored plain: the empty one would only slow each publish.
 func EnsureHomeKey(ctx context.Context, home string) (made bool, err error) {
 	prefix := HomeKeyPrefix(home)
-	if err := durable.Mkdir(filepath.Dir(prefix)); err != nil {
+	if err := atomicfile.Mkdir(filepath.Dir(prefix)); err != nil {
 		return false, err
 	}
 	lock := flock.New(filepath.Join(filepath.Dir(prefix), ".lock"))

@@ -4,6 +4,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,11 +16,9 @@ import (
 	"time"
 
 	"github.com/opencontainers/go-digest"
-	spec "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"github.com/openclaw-go/openclaw/registry"
-	"github.com/openclaw-go/openclaw/registry/internal/durable"
-	"github.com/openclaw-go/openclaw/registry/internal/oci"
+	"github.com/openclaw-go/openclaw/registry/atomicfile"
 )
 
 // Store is the folder store/v1 of a home. Another format would lie beside it.
@@ -54,20 +53,10 @@ func (s *Store) Release(index registry.Digest) (*registry.Release, error) {
 
 // Signature reads a bundle. One that is absent is [registry.ErrNotFound].
 func (s *Store) Signature(bundle registry.Digest) (registry.Signature, error) {
-	content, err := s.read(bundle)
-	if err == nil {
-		err = oci.Verify(bundle, content)
-	}
-	if err != nil {
-		return registry.Signature{}, err
-	}
-	return registry.Signature{Digest: bundle, Bundle: content}, nil
+	return registry.ReadSignature(bundle, s.read)
 }
 
 func (s *Store) read(d registry.Digest) ([]byte, error) {
-	if err := oci.CheckDigest(d); err != nil {
-		return nil, err
-	}
 	content, err := os.ReadFile(s.documentPath(d))
 	return content, missing(d, err)
 }
@@ -102,11 +91,7 @@ func (s *Store) VerifyExecutable(e registry.Executable) error {
 		return missing(e.Digest, err)
 	}
 	defer file.Close()
-	check := oci.NewChecker(spec.Descriptor{Digest: e.Digest, Size: e.Size})
-	if _, err = io.Copy(check, file); err == nil {
-		err = check.Verdict()
-	}
-	if err != nil {
+	if err := e.Verify(file); err != nil {
 		return fmt.Errorf("the executable in the store was changed: %w", err)
 	}
 	return nil
@@ -158,12 +143,12 @@ func (s *Store) PutSignature(signature registry.Signature) error {
 // put stores a document, or mends it.
 func (s *Store) put(content []byte) error {
 	d := digest.FromBytes(content)
-	if stored, err := s.read(d); err == nil && oci.Verify(d, stored) == nil {
+	if stored, err := s.read(d); err == nil && bytes.Equal(stored, content) {
 		return nil
 	}
-	return s.write(s.documentPath(d), 0o644, durable.Bytes(content))
+	return s.write(s.documentPath(d), 0o644, atomicfile.Bytes(content))
 }
 
 func (s *Store) write(path string, mode fs.FileMode, fill func(io.Writer) error) error {
-	return durable.Write(path, filepath.Join(s.root, draftsDir), mode, fill)
+	return atomicfile.Create(path, filepath.Join(s.root, draftsDir), mode, fill)
 }

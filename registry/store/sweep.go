@@ -13,15 +13,14 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/openclaw-go/openclaw/registry"
-	"github.com/openclaw-go/openclaw/registry/internal/durable"
-	"github.com/openclaw-go/openclaw/registry/internal/oci"
+	"github.com/openclaw-go/openclaw/registry/atomicfile"
 )
 
 const lockPoll = 10 * time.Millisecond
 
 // lock is shared by writers and held alone by a sweep. The kernel frees it when its holder dies.
 func (s *Store) lock() (*flock.Flock, error) {
-	return flock.New(filepath.Join(s.root, "lock"), flock.SetPermissions(0o644)), durable.Mkdir(s.root)
+	return flock.New(filepath.Join(s.root, "lock"), flock.SetPermissions(0o644)), atomicfile.Mkdir(s.root)
 }
 
 // Begin keeps [Store.Sweep] out until end is called. Hold it from before the first pull until a
@@ -89,14 +88,14 @@ func (s *Store) Sweep(ctx context.Context, dryRun bool, keep func() (Keep, error
 func (s *Store) pathsOf(keep Keep) (map[string]bool, error) {
 	paths := map[string]bool{}
 	for _, bundle := range keep.Signatures {
-		if oci.CheckDigest(bundle) == nil {
+		if bundle.Validate() == nil {
 			paths[s.documentPath(bundle)] = true
 		}
 	}
 	for _, index := range keep.Releases {
 		release, err := s.Release(index)
 		// A damaged release is of no more use than an absent one.
-		if errors.Is(err, registry.ErrNotFound) || errors.Is(err, oci.ErrMismatch) {
+		if errors.Is(err, registry.ErrNotFound) || errors.Is(err, registry.ErrMismatch) {
 			continue
 		} else if err != nil {
 			return nil, fmt.Errorf("cannot tell what release %s needs: %w", index, err)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/lock"
@@ -12,6 +11,7 @@ import (
 	"github.com/openclaw-go/openclaw/registry/signature"
 	"github.com/openclaw-go/openclaw/registry/store"
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/diff"
 )
 
@@ -32,8 +32,8 @@ func Verify(cfg *config.Config, id string, locked lock.Release) (*registry.Relea
 	if err != nil {
 		return nil, repairable(err)
 	}
-	if err := signed.Verify(registry.Digest(locked.Digest), signer); err != nil {
-		return nil, fmt.Errorf("its signature does not verify under the signer in the lock, %s: %w", signer.Fingerprint(), err)
+	if err := locked.CheckSignature(signed); err != nil {
+		return nil, err
 	}
 	return release, nil
 }
@@ -44,10 +44,8 @@ func admit(cfg *config.Config, id string, locked lock.Release) (release *registr
 	if release, err = stored(cfg, id, locked); err != nil {
 		return nil, signer, err
 	}
-	if locked.Signer != "" {
-		if signer, err = signature.ParsePublicKey([]byte(locked.Signer)); err != nil {
-			return nil, signer, fmt.Errorf("the signer in the lock: %w", err)
-		}
+	if signer, err = locked.Key(); err != nil {
+		return nil, signer, err
 	}
 	if err := cmp.Or(checkTrust(cfg, id, locked, signer), checkGrants(locked, release.Manifest)); err != nil {
 		return nil, signer, err
@@ -72,29 +70,31 @@ func stored(cfg *config.Config, id string, locked lock.Release) (*registry.Relea
 	if err != nil {
 		return nil, repairable(err)
 	}
-	if m := release.Manifest; m.ID != id || m.Version != locked.Version {
-		return nil, fmt.Errorf("the lock says %s %s, but its digest is that of %s %s; restore %s, or run `openclaw update %[1]s`",
-			id, locked.Version, m.ID, m.Version, cfg.LockFile)
+	if err := locked.CheckManifest(id, release.Manifest); err != nil {
+		return nil, fmt.Errorf("%w; restore %s, or run `%s`", err, cfg.LockFile, diag.Command("update", id))
 	}
 	return release, nil
 }
 
 func checkTrust(cfg *config.Config, id string, locked lock.Release, signer signature.PublicKey) error {
+	sources := []registry.Reference{locked.Repository()}
 	// The config's source counts too, or a lock could step outside the rules by naming another.
-	for _, source := range slices.Compact([]string{locked.Source, cfg.Plugins[id].Source}) {
-		keys, ruled, err := TrustedKeys(cfg, source)
-		switch {
-		case slices.Contains(keys, signer):
-		case err != nil:
-			return err
-		case ruled && signer.IsZero():
+	if wanted, err := cfg.Source(id); err == nil && cfg.Plugins[id].Source != "" && wanted.Repository() != locked.Source {
+		sources = append(sources, wanted)
+	}
+	for i, source := range sources {
+		switch trust := cfg.TrustFor(source); {
+		case !trust.Required && locked.Trusted && i == 0:
+			return fmt.Errorf("the trust rule under which its signer, %s, was accepted is gone; "+
+				"put it back, or run `%s` to be asked", signer.Fingerprint(), diag.Command("install"))
+		case trust.Accepts(signer):
+		case trust.Unreadable != nil:
+			return trust.Unreadable
+		case signer.IsZero():
 			return fmt.Errorf("it is unsigned, and the trust rules require a signature for %s", source)
-		case ruled:
-			return fmt.Errorf("its signer, %s, is not among the keys that the trust rules give for %s; add that key, or run `openclaw update %s`",
-				signer.Fingerprint(), source, id)
-		case locked.Trusted && source == locked.Source:
-			return fmt.Errorf("the trust rule under which its signer, %s, was accepted is gone; put it back, or run `openclaw install` to be asked",
-				signer.Fingerprint())
+		default:
+			return fmt.Errorf("its signer, %s, is not among the keys that the trust rules give for %s; add that key, or run `%s`",
+				signer.Fingerprint(), source, diag.Command("update", id))
 		}
 	}
 	return nil

@@ -17,7 +17,7 @@ import (
 	"github.com/opencontainers/go-digest"
 	spec "github.com/opencontainers/image-spec/specs-go/v1"
 
-	"github.com/openclaw-go/openclaw/registry/internal/durable"
+	"github.com/openclaw-go/openclaw/registry/atomicfile"
 )
 
 // Layout is the folder of an OCI image layout. It is made by the first write.
@@ -128,7 +128,7 @@ func (l Layout) PutBlob(_ context.Context, blob spec.Descriptor, open Opener) er
 	if copyChecked(io.Discard, blob, func() (io.ReadCloser, error) { return os.Open(path) }) == nil {
 		return nil
 	}
-	return durable.Write(path, string(l), 0o644, func(w io.Writer) error { return copyChecked(w, blob, open) })
+	return atomicfile.Create(path, string(l), 0o644, func(w io.Writer) error { return copyChecked(w, blob, open) })
 }
 
 func copyChecked(to io.Writer, blob spec.Descriptor, open Opener) error {
@@ -171,11 +171,11 @@ func (l Layout) PutManifest(ctx context.Context, m Document, tag string) error {
 	}), entry)
 	if !l.Exists() {
 		marker := []byte(`{"imageLayoutVersion":"` + spec.ImageLayoutVersion + `"}`)
-		if err := durable.Write(l.path(spec.ImageLayoutFile), string(l), 0o644, durable.Bytes(marker)); err != nil {
+		if err := atomicfile.Create(l.path(spec.ImageLayoutFile), string(l), 0o644, atomicfile.Bytes(marker)); err != nil {
 			return err
 		}
 	}
-	return durable.Write(l.path(spec.ImageIndexFile), string(l), 0o644, durable.Bytes(Encode(index.MediaType, index).Body))
+	return atomicfile.Create(l.path(spec.ImageIndexFile), string(l), 0o644, atomicfile.Bytes(Encode(index.MediaType, index).Body))
 }
 
 // LockTags keeps out its other callers, so that a tag can be looked for and then set. The folder must exist.

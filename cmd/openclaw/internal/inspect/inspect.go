@@ -3,13 +3,11 @@ package inspect
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/health"
 	"github.com/openclaw-go/openclaw/registry"
-	"github.com/openclaw-go/openclaw/registry/signature"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diff"
 )
@@ -82,16 +80,11 @@ func Published(ctx context.Context, cfg *config.Config, client *registry.Client,
 	}
 	r := describe(release.Manifest, repository.Name())
 	r.Digest, r.Platforms = string(release.Digest), release.Platforms()
-	trusted, _, _ := health.TrustedKeys(cfg, repository.Name()) // an unreadable key only leaves a signature unknown
-	signers := map[string]bool{}
-	for _, s := range signatures {
-		candidates := append([]signature.PublicKey{s.Key}, trusted...)
-		if i := slices.IndexFunc(candidates, func(key signature.PublicKey) bool { return !key.IsZero() && s.Verify(release.Digest, key) == nil }); i >= 0 {
-			signers[candidates[i].Fingerprint()] = true
-		} else {
-			r.UnknownSignatures++
-		}
+	// An unreadable key only leaves a signature unknown.
+	for _, s := range registry.Verified(release.Digest, signatures, cfg.TrustFor(repository.Reference()).Keys...) {
+		r.Signers = append(r.Signers, s.Key.Fingerprint())
 	}
-	r.Signers = slices.Sorted(maps.Keys(signers))
+	slices.Sort(r.Signers)
+	r.UnknownSignatures = max(0, len(signatures)-len(r.Signers))
 	return r, nil
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/openclaw-go/openclaw/registry"
-	"github.com/openclaw-go/openclaw/registry/catalog"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
@@ -26,7 +25,7 @@ func (p *Publisher) Catalog(ctx context.Context, dir, prefix string) (*CatalogRe
 	if err != nil {
 		return nil, err
 	}
-	ref, err := catalog.Reference(prefix)
+	ref, err := registry.Join(prefix, registry.CatalogName)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +34,9 @@ func (p *Publisher) Catalog(ctx context.Context, dir, prefix string) (*CatalogRe
 		return nil, err
 	}
 	last, err := home.FetchCatalog(ctx)
-	if err != nil && !errors.Is(err, registry.ErrNotFound) {
+	if errors.Is(err, registry.ErrNotFound) {
+		last = &registry.Catalog{}
+	} else if err != nil {
 		return nil, err
 	}
 	if err := p.checkSigner(ctx, home, "the catalog", last.Digest); err != nil {
@@ -43,7 +44,7 @@ func (p *Publisher) Catalog(ctx context.Context, dir, prefix string) (*CatalogRe
 	}
 
 	result := &CatalogResult{Repository: home.Name(), Plugins: []*Result{}}
-	var entries []catalog.Entry
+	var entries []registry.CatalogEntry
 	var failures []error
 	for _, source := range sources {
 		plugin, listed, err := p.publishToCatalog(ctx, source, prefix)
@@ -53,14 +54,14 @@ func (p *Publisher) Catalog(ctx context.Context, dir, prefix string) (*CatalogRe
 			failures = append(failures, fmt.Errorf("%s: %w", source.Manifest.ID, err))
 			continue
 		}
-		result.Plugins, entries = append(result.Plugins, plugin), append(entries, catalog.NewEntry(listed))
+		result.Plugins, entries = append(result.Plugins, plugin), append(entries, registry.NewCatalogEntry(listed))
 	}
 	if len(failures) > 0 || p.DryRun {
 		return result, errors.Join(failures...)
 	}
 	key, err := p.Keys.For(ctx, home)
 	if err == nil {
-		result.Digest, err = catalog.Publish(ctx, home, entries, key)
+		result.Digest, err = home.PushCatalog(ctx, entries, key)
 	}
 	return result, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/openclaw-go/openclaw/registry"
+	"github.com/openclaw-go/openclaw/registry/signature"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diff"
 )
@@ -72,14 +73,16 @@ func (p *Publisher) checkSigner(ctx context.Context, to *registry.Repository, la
 	if err != nil || len(signatures) == 0 {
 		return err
 	}
+	var ours signature.PublicKey
+	if key != nil {
+		ours = key.Public()
+	}
 	signer := "another key"
-	for _, s := range signatures {
-		if key != nil && s.Verify(last, key.Public()) == nil {
+	if signers := registry.Verified(last, signatures, ours); len(signers) > 0 {
+		if signers[0].Key == ours {
 			return nil
 		}
-		if !s.Key.IsZero() {
-			signer = "another key, " + s.Key.Fingerprint()
-		}
+		signer += ", " + signers[0].Key.Fingerprint()
 	}
 	return fmt.Errorf("the last release in %s, %s, is signed with %s, which its users have pinned; "+
 		"pass that key with --key, or --rotate-key to change it", to, lastName, signer)

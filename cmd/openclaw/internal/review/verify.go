@@ -9,11 +9,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/install"
 	"github.com/openclaw-go/openclaw/loader/lock"
 	"github.com/openclaw-go/openclaw/registry"
-	"github.com/openclaw-go/openclaw/registry/signature"
 	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/diff"
 )
@@ -71,7 +69,7 @@ func (r *review) check(ctx context.Context, client *registry.Client, in *install
 	mismatch := func(format string, args ...any) {
 		r.problem(diag.Error, lockMismatch, c.id, c.at, fmt.Sprintf(format, args...), "restore the lock, and let openclaw install or update write it")
 	}
-	if ref, err := registry.ParseReference(c.release.Source); err == nil && ref.Kind == registry.Source {
+	if ref := c.release.Repository(); ref.Kind == registry.Source {
 		unread(diag.Warning, fmt.Errorf("it is built from the folder %s", ref.Name), "")
 		return
 	}
@@ -85,17 +83,13 @@ func (r *review) check(ctx context.Context, client *registry.Client, in *install
 		return
 	}
 	m, granted := release.Manifest, c.release.Grants
-	if m.ID != c.id || m.Version != c.release.Version {
-		mismatch("the lock says %s %s, but its digest is that of %s %s", c.id, c.release.Version, m.ID, m.Version)
+	if err := c.release.CheckManifest(c.id, m); err != nil {
+		mismatch("%v", err)
 		return
 	}
 	if c.release.Signer != "" {
-		key, err := signature.ParsePublicKey([]byte(c.release.Signer))
-		if err == nil {
-			err = signed.Verify(release.Digest, key)
-		}
-		if err != nil {
-			mismatch("the signer in the lock did not sign version %s: %v", m.Version, err)
+		if err := c.release.CheckSignature(signed); err != nil {
+			mismatch("%v", err)
 		}
 	}
 	hidden := diff.Exceeds(granted, diff.GrantsOf(m))
@@ -126,10 +120,8 @@ func (r *review) callersView(ctx context.Context, client *registry.Client, in *i
 
 // fetch gets the manifest of a locked release.
 func (in *installation) fetch(ctx context.Context, client *registry.Client, locked lock.Release) (*registry.Repository, *registry.Release, error) {
-	ref, err := registry.ParseReference(locked.Source)
-	if err == nil && ref.Kind == registry.Bare && in.config.Registry != "" {
-		ref, err = registry.Join(in.config.Registry, ref.Name)
-	}
+	resolver := registry.Resolver{Dir: filepath.Dir(in.tree.path(in.configName)), Registry: in.config.Registry}
+	ref, err := resolver.Resolve(locked.Repository())
 	if err == nil && ref.Kind == registry.Layout {
 		ref.Name, err = in.layout(ref.Name)
 	}
@@ -145,9 +137,8 @@ func (in *installation) fetch(ctx context.Context, client *registry.Client, lock
 	return repository, release, err
 }
 
-// layout finds the folder of an oci: source. One within the tree may hold no link, since it is not read through the tree.
-func (in *installation) layout(written string) (string, error) {
-	dir := config.Paths{File: in.tree.path(in.configName)}.Path(written)
+// layout checks the folder of an oci: source. One within the tree may hold no link, since it is not read through the tree.
+func (in *installation) layout(dir string) (string, error) {
 	name, inside := in.tree.name(dir)
 	if !inside {
 		return dir, nil
@@ -163,7 +154,7 @@ func (in *installation) layout(written string) (string, error) {
 		})
 	}
 	if err != nil {
-		return "", fmt.Errorf("the layout %s: %w", written, err)
+		return "", fmt.Errorf("the layout %s: %w", name, err)
 	}
 	return dir, nil
 }

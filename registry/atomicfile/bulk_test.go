@@ -1,4 +1,4 @@
-package durable
+package atomicfile
 
 import (
 	"bytes"
@@ -15,7 +15,7 @@ func TestContentSurvivesAnySizeAndAnyPieces(t *testing.T) {
 	for _, size := range []int{0, 1, blockSize - 1, blockSize, blockSize + 1, 2 * blockSize, 3*blockSize + 4097} {
 		want, path := make([]byte, size), filepath.Join(dir, "file")
 		_, _ = source.Read(want)
-		err := Write(path, dir, 0o644, func(w io.Writer) (err error) {
+		err := Create(path, dir, 0o644, func(w io.Writer) (err error) {
 			for rest := bytes.NewBuffer(want); rest.Len() > 0 && err == nil; {
 				_, err = w.Write(rest.Next(1 + random.IntN(1<<random.IntN(21))))
 			}

@@ -1,4 +1,4 @@
-package catalog
+package registry
 
 import (
 	"slices"
@@ -7,7 +7,7 @@ import (
 
 // Relevance says how well the entry answers a query: 0 unless it has every word, in any case.
 // A word counts most in the id, then in the name, in a tool or channel, and in the description.
-func (e Entry) Relevance(query string) int {
+func (e CatalogEntry) Relevance(query string) int {
 	fields := []string{e.Description, strings.Join(slices.Concat(e.Tools, e.Channels), " "), e.Name, e.ID}
 	for i, field := range fields {
 		fields[i] = strings.ToLower(field)
