@@ -41,7 +41,8 @@ func (r *Release) CheckSignature(s registry.Signature) error {
 		err = s.Verify(registry.Digest(r.Digest), key)
 	}
 	if err != nil {
-		return fmt.Errorf("the signer in the lock did not sign version %s: %w", r.Version, err)
+		return fmt.Errorf("the signer in the lock did not sign version %s, as its signature does not verify: %w",
+			r.Version, err)
 	}
 	return nil
 }
