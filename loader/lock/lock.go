@@ -8,7 +8,9 @@ import (
 	"encoding/hex"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -20,8 +22,8 @@ import (
 	"github.com/openclaw-go/openclaw/schema/diff"
 )
 
-// FormatVersion is the newest lock format that this release reads, and the one it writes.
-const FormatVersion = 1
+// FormatVersion is the newest lock format that this release reads. A lock is written in the oldest that holds it.
+const FormatVersion = 2
 
 // File is the content of a lock.
 type File struct {
@@ -113,12 +115,12 @@ func Read(path string) (*File, error) {
 	return Parse(path, data)
 }
 
-func empty() *File { return &File{Version: FormatVersion, Plugins: map[string]Entry{}} }
+func empty() *File { return &File{Version: 1, Plugins: map[string]Entry{}} }
 
 // Bytes is the lock as it is stored. Equal locks give equal bytes.
 func (f *File) Bytes() []byte {
 	stored := *f
-	stored.Version = FormatVersion
+	stored.Version = f.neededVersion()
 	// Nothing in a File can fail to marshal once invalid UTF-8 is allowed.
 	data, _ := json.Marshal(stored, storedForm(), jsontext.WithIndent("  "))
 	return append(data, '\n')
@@ -126,3 +128,19 @@ func (f *File) Bytes() []byte {
 
 // Write replaces the lock at path atomically. Hold config.LockEdits from reading it until this returns.
 func (f *File) Write(path string) error { return atomicfile.Write(path, f.Bytes(), 0o644) }
+
+// neededVersion is the oldest format that has every key of f, so that older releases read what they can.
+func (f *File) neededVersion() int {
+	entries := slices.Collect(maps.Values(f.Plugins))
+	for _, pending := range f.Pending {
+		if pending.Then != nil {
+			entries = append(entries, *pending.Then)
+		}
+	}
+	for _, entry := range entries {
+		if entry.Grants.NeedsLockVersion2() || entry.Previous != nil && entry.Previous.Grants.NeedsLockVersion2() {
+			return 2
+		}
+	}
+	return 1
+}

@@ -48,7 +48,7 @@ func TestLockSurvivesBeingStored(t *testing.T) {
 func TestDamageIsPositioned(t *testing.T) {
 	stored := string(sample(1, 1).Bytes())
 	for _, c := range []struct{ old, new, want string }{
-		{`"version": 1,`, `"novelty": true, "version": 2,`, ":2:20: this lock has format version 2"},
+		{`"version": 1,`, `"novelty": true, "version": 9,`, ":2:20: this lock has format version 9"},
 		{`"version": 1,`, ``, "it has no format version"},
 		{`  "plugins"`, "=======\n" + `  "plugins"`, ":3:1: a merge conflict marker"},
 		{`"plugin-0": {`, `"../up": {`, `:4:5: the lock is damaged: "../up" is not a`},
@@ -75,5 +75,16 @@ func BenchmarkParse1000Plugins(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestALockTakesANewFormatOnlyOnceItNeedsOne(t *testing.T) {
+	for tool, want := range map[diff.ToolGrant]int{{ReadOnly: true}: 1, {Timeout: "5m"}: 2, {NonDestructive: true}: 2} {
+		release := Release{Grants: diff.Grants{Tools: map[string]diff.ToolGrant{"t": tool}}}
+		for _, entry := range []Entry{{Release: release}, {Previous: &release}} {
+			if got := (&File{Plugins: map[string]Entry{"p": entry}}).neededVersion(); got != want {
+				t.Errorf("%+v needs version %d, want %d", tool, got, want)
+			}
+		}
 	}
 }

@@ -98,6 +98,8 @@ func (cs *changes) toolChanges(prev, next map[string]schema.Tool, deadline time.
 		}
 		cs.text(toolDescribed, field("description"), "the description of the tool "+name, had.Description, tool.Description)
 		cs.schemas("tool "+name, field("inputSchema"), had.InputSchema, tool.InputSchema, deadline)
+		cs.toolKeyChanges(name, had, tool)
+		cs.resultChanges(name, had, tool, deadline)
 	}
 }
 

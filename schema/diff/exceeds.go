@@ -32,7 +32,9 @@ func Exceeds(granted, wanted Grants) []Change {
 }
 
 // WantsPermission reports whether the plugin asks for anything beyond offering tools.
-func (g Grants) WantsPermission() bool { return len(Exceeds(Grants{Tools: g.Tools}, g)) > 0 }
+func (g Grants) WantsPermission() bool {
+	return slices.ContainsFunc(Exceeds(Grants{}, g), func(c Change) bool { return c.Rule != toolOffered.ID })
+}
 
 func (cs *changes) secrets(granted, wanted []string) {
 	for _, key := range without(wanted, granted) {
@@ -57,7 +59,17 @@ func (cs *changes) tools(granted, wanted map[string]ToolGrant) {
 		had, known := granted[name]
 		if !known {
 			cs.add(toolOffered, at("tools", name), "can offer the tool %s%s", name, describeSwitches(tool))
+		}
+		if tool.timeLimit() > had.timeLimit() {
+			cs.add(toolTakesLonger, at("tools", name, "timeout"), "can take %s over a call to the tool %s, not %s",
+				tool.timeLimit(), name, had.timeLimit())
+		}
+		if !known {
 			continue
+		}
+		if tool.NonDestructive && !had.NonDestructive && !had.ReadOnly {
+			cs.add(toolHarmless, at("tools", name, "destructive"),
+				"says that the tool %s destroys nothing, so clients may run it without asking you", name)
 		}
 		if had.Optional && !tool.Optional {
 			cs.add(toolForced, at("tools", name, "optional"), "no longer lets you switch off the tool %s", name)

@@ -22,7 +22,7 @@ func full(t *testing.T) *schema.Manifest {
 	}
 	return manifest(t, `"license": "MIT", "source": "https://example.com/p", "secrets": ["token"],
 		"configSchema": {"type": "object", "properties": {"url": {"type": "string", "default": "a.example"}}},
-		"tools": {"x": {"description": "T.", "optional": true, "inputSchema": {"type": "object", "properties": {"a": {}}}}},
+		"tools": {"x": {"description": "T.", "optional": true, "outputSchema": {"type": "object"}, "inputSchema": {"type": "object", "properties": {"a": {}}}}},
 		"channels": {"x": {"label": "C", "textChunkLimit": 100}}, "hooks": {`+hooks+`},
 		"routes": {"x": {"method": "GET", "path": "/a"}}, "services": {"x": {"description": "S."}},
 		"permissions": {"network": ["${config.url}"], "files": [{"path": "${config.dir}"}], "workspace": "read"}`)

@@ -29,13 +29,6 @@ type Grants struct {
 	Services []string                        `json:"services,omitempty"`
 }
 
-// ToolGrant holds the switches of a [schema.Tool].
-type ToolGrant struct {
-	Optional         bool `json:"optional,omitempty"`
-	EnabledByDefault bool `json:"enabledByDefault,omitempty"`
-	ReadOnly         bool `json:"readOnly,omitempty"`
-}
-
 // ChannelGrant holds the kinds of chat that a [schema.Channel] brings messages from.
 type ChannelGrant struct {
 	ChatTypes []string `json:"chatTypes,omitempty"`
@@ -48,6 +41,16 @@ func (g Grants) Equal(other Grants) bool {
 	return bytes.Equal(a, b)
 }
 
+// NeedsLockVersion2 reports whether the grants hold a key that the first format of the lock lacks.
+func (g Grants) NeedsLockVersion2() bool {
+	for _, tool := range g.Tools {
+		if tool.NonDestructive || tool.Timeout != "" {
+			return true
+		}
+	}
+	return false
+}
+
 // GrantsOf gives what a manifest asks for. A nil one is granted nothing.
 func GrantsOf(m *schema.Manifest) Grants {
 	if m == nil {
@@ -56,7 +59,7 @@ func GrantsOf(m *schema.Manifest) Grants {
 	g := Grants{Secrets: sortedSet(m.Secrets), Services: sortedKeys(m.Services)}
 	g.notePermissions(m)
 	for name, tool := range m.Tools {
-		put(&g.Tools, name, ToolGrant{tool.Optional, tool.EnabledByDefault, tool.ReadOnly})
+		put(&g.Tools, name, toolGrantOf(tool))
 	}
 	for name, hook := range m.Hooks {
 		hook.Tools = sortedSet(hook.Tools)

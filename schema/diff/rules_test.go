@@ -27,9 +27,13 @@ func manifest(t *testing.T, members string) *schema.Manifest {
 	return m
 }
 
-func tool(members string) string  { return `"tools": {"t": {` + members + `}}` }
-func input(members string) string { return tool(`"inputSchema": {"type": "object", ` + members + `}`) }
-func property(s string) string    { return input(`"properties": {"a": ` + s + `}`) }
+func tool(members string) string   { return `"tools": {"t": {` + members + `}}` }
+func input(members string) string  { return tool(`"inputSchema": {"type": "object", ` + members + `}`) }
+func property(s string) string     { return input(`"properties": {"a": ` + s + `}`) }
+func output(members string) string { return tool(`"outputSchema": {` + members + `}`) }
+func closed(members string) string {
+	return `"additionalProperties": false, "properties": {` + members + `}`
+}
 func guard(members string) string { return `"hooks": {"before_tool_call": {` + members + `}}` }
 func route(members string) string { return `"routes": {"r": {` + members + `}}` }
 func hosts(list string) string    { return `"permissions": {"network": [` + list + `]}` }
@@ -76,6 +80,32 @@ var fixtures = []struct{ before, after, want string }{
 	{``, `"channels": {"c": {}}`, `channel-added: can bring messages to your agents through the channel c, say who sent them, and read the replies`},
 	{`"channels": {"c": {}}`, `"channels": {"c": {"chatTypes": ["group", "direct"]}}`, `channel-widened: can bring messages from group chats through the channel c`},
 	{``, `"services": {"s": {}}`, `service-added: can run the service s in the background`},
+
+	{tool(``), tool(`"destructive": false`), `tool-not-destructive: says that the tool t destroys nothing, so clients may run it without asking you`},
+	{tool(`"destructive": false`), tool(``), `tool-destructive: no longer promises that the tool t destroys nothing`},
+	{tool(``), tool(`"timeout": "61s"`), `tool-timeout-raised: can take 1m1s over a call to the tool t, not 1m0s`},
+	{``, tool(`"timeout": "5m"`), `tool-offered: can offer the tool t
+		tool-timeout-raised: can take 5m0s over a call to the tool t, not 1m0s
+		tool-added: adds the tool t`},
+	{tool(`"timeout": "5s"`), tool(`"timeout": "60s"`), `detail-changed: changes the time limit of the tool t`},
+	{tool(`"timeout": "5m"`), tool(`"timeout": "2m"`), `permission-narrowed: gives the tool t 2m0s for a call, down from 5m0s`},
+	{tool(``), tool(`"title": "T"`), `tool-description-changed: changes the title of the tool t`},
+
+	{tool(``), output(``), `output-strengthened: now promises the shape of the result of the tool t`},
+	{output(``), tool(``), `output-weakened: no longer promises the shape of the result of the tool t`},
+	{output(closed(`"a": {}`) + `, "required": ["a"]`), output(closed(`"b": {}`) + `, "required": ["b"]`),
+		`output-weakened: the result of the tool t: "a" is no longer a property
+		output-strengthened: the result of the tool t: "b" is a new property`},
+	{output(closed(`"a": {"default": 1}`) + `, "required": ["a"]`), output(closed(`"a": {"default": 1}`)),
+		`output-weakened: the result of the tool t: "a" is no longer required {}`},
+	{output(closed(`"a": {"enum": ["x"]}`)), output(closed(`"a": {"enum": ["x", "y"]}`)),
+		`output-weakened: the result of the tool t: "a" now may be "y" {"a":"y"}`},
+	{output(closed(`"a": {"type": "string"}`)), output(closed(`"a": {"type": "string", "nullable": true}`)),
+		`output-weakened: the result of the tool t: "a" allows more types {"a":null}`},
+	{output(closed(`"a": {"enum": ["x", "y"]}`)), output(closed(`"a": {"enum": ["x"]}`) + `, "required": ["a"]`),
+		`output-strengthened: the result of the tool t: "a" is now required`},
+	{output(closed(`"r": {"items": {` + closed(`"a": {}`) + `}}`)), output(closed(`"r": {"items": {` + closed(`"a": {}, "b": {}`) + `}}`)),
+		`output-strengthened: the result of the tool t: "r.*.b" is a new property`},
 
 	{``, `"id": "q"`, `id-changed: had the id p, and now has q`},
 	{tool(``), ``, `tool-removed: removes the tool t`},

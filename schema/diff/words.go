@@ -13,6 +13,8 @@ func describeSwitches(tool ToolGrant) string {
 	var notes []string
 	if tool.ReadOnly {
 		notes = append(notes, "said to be read-only")
+	} else if tool.NonDestructive {
+		notes = append(notes, "said to destroy nothing")
 	}
 	if !tool.EnabledByDefault {
 		notes = append(notes, "off until you enable it")

@@ -89,10 +89,7 @@ func Compare(prev, next json.RawMessage, deadline time.Time) []Finding {
 	if errFrom != nil || errTo != nil {
 		return []Finding{{Kind: Undecided, Message: "one of the two schemas cannot be read"}}
 	}
-	// A set may hold parts of both, and is known by their indexes.
-	for _, p := range to.parts {
-		p.Index += len(from.parts)
-	}
+	to.numberAfter(from)
 	forward := newProver(from, to, deadline)
 	doubts, defaults := forward.run()
 	var found []Finding

@@ -1,0 +1,119 @@
+package compat
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/openclaw-go/openclaw/schema/jsoncheck"
+)
+
+// CompareResults lists what differs between two schemas of a tool's result. The proof runs the other
+// way from that of [Compare]: every result that next allows must be one that prev allowed. A finding of a
+// breaking kind is a promise that was dropped, and its witness is a result that only next allows.
+// Widened stands for a new promise.
+//
+// It assumes that readers pass over keys which they do not know, so a closed object may gain a property.
+func CompareResults(prev, next json.RawMessage, deadline time.Time) []Finding {
+	if bytes.Equal(prev, next) {
+		return nil
+	}
+	from, errFrom := read(prev)
+	to, errTo := read(next)
+	if errFrom != nil || errTo != nil {
+		return []Finding{{Kind: Undecided, Message: "one of the two schemas cannot be read"}}
+	}
+	to.numberAfter(from)
+	found := newProver(from, to, deadline).declarations()
+	// These edit the trees, so each gets a copy of its own.
+	promised, errFrom := asPromise(prev, found)
+	offered, errTo := asPromise(next, nil)
+	if errFrom != nil || errTo != nil {
+		return []Finding{{Kind: Undecided, Message: "one of the two schemas cannot be read without its defaults"}}
+	}
+	offered.numberAfter(promised)
+
+	add := func(f Finding) {
+		if !slices.ContainsFunc(found, func(g Finding) bool { return g.Kind != PropertyAdded && slices.Equal(g.Place, f.Place) }) {
+			f.Message = strings.Replace(f.Message, name(nil), "it", 1)
+			found = append(found, f)
+		}
+	}
+	proof := newProver(offered, promised, deadline)
+	doubts, _ := proof.run()
+	for _, d := range doubts {
+		f := Finding{Kind: OtherwiseNarrowed, Path: d.oldPath(), Place: d.place(), Witness: proof.witness(d)}
+		if f.Message = strings.NewReplacer("also accepts", "may be", "accept", "allow").Replace(d.asGain()); f.Witness == nil {
+			f.Kind = Undecided
+		}
+		add(f)
+	}
+	gains, _ := newProver(promised, offered, deadline).run()
+	for _, gain := range gains {
+		if !slices.ContainsFunc(found, func(f Finding) bool { return slices.Equal(f.Place, gain.place()) }) {
+			add(Finding{Kind: Widened, Path: gain.path, Place: gain.place(), Message: gain.message()})
+		}
+	}
+	found = append(found, changedTexts(from, to, found)...)
+	if len(found) == 0 && !bytes.Equal(from.unordered(), to.unordered()) {
+		add(Finding{Kind: Rewritten, Message: "the schema is written differently, and promises the same"})
+	}
+	return found
+}
+
+// numberAfter keeps the indexes of two documents apart: a set may hold parts of both, and is known by their indexes.
+func (d document) numberAfter(other document) {
+	for _, p := range d.parts {
+		p.Index += len(other.parts)
+	}
+}
+
+// asPromise reads a result's schema without its defaults, which no host adds to a result.
+// Its closed objects take the properties that declared lists as added.
+func asPromise(text json.RawMessage, declared []Finding) (document, error) {
+	d, err := read(text)
+	if err != nil {
+		return d, err
+	}
+	for _, p := range d.parts {
+		delete(p.Written, "default")
+	}
+	for _, f := range declared {
+		if f.Kind != PropertyAdded {
+			continue
+		}
+		last := len(f.Place) - 1
+		for _, p := range setOf(d.parts[0]).at(f.Place[:last]) {
+			if p.Written["additionalProperties"] != false && p.Written["unevaluatedProperties"] != false {
+				continue
+			}
+			properties, _ := p.Written["properties"].(map[string]any)
+			if properties == nil {
+				properties = map[string]any{}
+			}
+			p.Written["properties"], properties[f.Place[last]] = properties, true
+		}
+	}
+	return read(jsoncheck.Encode(d.tree))
+}
+
+// at gives the parts that may judge the value at a place.
+func (s set) at(place []string) set {
+	s = s.spread()
+	for _, key := range place {
+		inner := s.property(key)
+		if len(inner) == 0 {
+			inner = s.under("items").with(s.under("additionalProperties")...)
+			for _, p := range s {
+				inner = inner.with(p.List["prefixItems"]...)
+				for _, pattern := range sortedKeys(p.Named["patternProperties"]) {
+					inner = inner.with(p.Named["patternProperties"][pattern])
+				}
+			}
+		}
+		s = inner.spread()
+	}
+	return s
+}
