@@ -35,7 +35,7 @@ type Source struct {
 // Position gives the place of the value at a path of keys and item indexes or,
 // if the user did not write that value, of the nearest one around it.
 func (s *Source) Position(path ...string) diag.Position {
-	if s.positions != nil {
+	if s.positions != nil && len(path) > 0 {
 		for positions := s.positions(); len(path) > 0; path = path[:len(path)-1] {
 			if at, found := positions[cueeval.PathKey(path)]; found {
 				return at
@@ -55,7 +55,7 @@ func LoadIn(root, path string) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return loadFile(root, file, true)
+	return loadFile(root, file)
 }
 
 // Validate checks manifest files on all cores, and returns every finding, sorted.
@@ -67,7 +67,7 @@ func Validate(files []string) diag.List {
 	for range min(runtime.GOMAXPROCS(0)+1, len(files)) {
 		workers.Go(func() {
 			for i := next.Add(1) - 1; i < int64(len(files)); i = next.Add(1) - 1 {
-				_, err := loadFile("", files[i], false)
+				_, err := loadFile("", files[i])
 				if findings, ok := errors.AsType[diag.List](err); ok {
 					found[i] = findings
 				} else if err != nil {
@@ -114,7 +114,7 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func loadFile(root, file string, positioned bool) (*Source, error) {
+func loadFile(root, file string) (*Source, error) {
 	data, err := readManifest(root, file)
 	if err != nil {
 		return nil, err
@@ -128,7 +128,7 @@ func loadFile(root, file string, positioned bool) (*Source, error) {
 	case extension == ".yaml", extension == ".yml", extension == ".toml":
 		return nil, finding(file, "file", "a manifest is CUE or JSON", "write "+CUEFile+" or "+JSONFile)
 	case extension == ".cue":
-		return parseCUE(root, file, data, positioned)
+		return parseCUE(file, data, cueeval.Request{Root: absolute(root)})
 	}
 	return parseJSON(file, data)
 }

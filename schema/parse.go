@@ -22,8 +22,17 @@ import (
 const maxDepth = 64
 
 // Parse validates a JSON manifest. What is wrong with it comes as a [diag.List].
-func Parse(json []byte) (*Manifest, error) {
-	source, err := parseJSON(JSONFile, json)
+func Parse(json []byte) (*Manifest, error) { return ParseFile(JSONFile, json) }
+
+// ParseFile is [Parse] for the content of a CUE or JSON file of that name. It reads no other file.
+func ParseFile(name string, data []byte) (*Manifest, error) {
+	parse := parseJSON
+	if extensionOf(name) == ".cue" {
+		parse = func(name string, data []byte) (*Source, error) {
+			return parseCUE(name, data, cueeval.Request{Alone: true})
+		}
+	}
+	source, err := parse(name, data)
 	if err != nil {
 		return nil, err
 	}
@@ -66,26 +75,26 @@ func parseJSON(file string, data []byte) (*Source, error) {
 	return source.unless(nil, faults)
 }
 
-// parseCUE evaluates a manifest. Unless positioned is set, it asks for positions only once it has a fault to place.
-func parseCUE(root, file string, data []byte, positioned bool) (*Source, error) {
+// parseCUE evaluates a manifest. The request says which other files it may read.
+func parseCUE(file string, data []byte, request cueeval.Request) (*Source, error) {
 	text, err := decodeText(file, data)
 	if err != nil {
 		return nil, err
 	}
 	abs := absolute(file)
-	result, err := cueeval.Evaluate(cueeval.Request{File: abs, Text: text, Root: absolute(root),
-		MaxBytes: MaxManifestBytes, MaxDepth: maxDepth, Positions: positioned})
+	request.File, request.Text, request.MaxBytes, request.MaxDepth = abs, text, MaxManifestBytes, maxDepth
+	result, err := cueeval.Evaluate(request)
 	if err != nil {
 		return nil, err
 	}
-	spell := func(name string) string { // as the caller spelt file
+	asGiven := func(name string) string { // as the caller spelt file
 		if relative, err := filepath.Rel(filepath.Dir(abs), name); err == nil {
 			return filepath.Join(filepath.Dir(file), relative)
 		}
 		return name
 	}
 	for i := range result.Findings {
-		result.Findings[i].File = spell(result.Findings[i].File)
+		result.Findings[i].File = asGiven(result.Findings[i].File)
 	}
 	if len(result.JSON) == 0 {
 		if conflict := diag.ConflictMarker(file, text); conflict != nil {
@@ -96,15 +105,18 @@ func parseCUE(root, file string, data []byte, positioned bool) (*Source, error) 
 	}
 	source := &Source{File: file, Files: []string{filepath.Clean(file)}}
 	for _, name := range result.Files {
-		source.Files = append(source.Files, spell(name))
+		source.Files = append(source.Files, asGiven(name))
 	}
 	source.Files = slices.Compact(slices.Sorted(slices.Values(source.Files)))
+	// Positions are seldom wanted and slow to find, so they take an evaluation of their own.
 	source.positions = sync.OnceValue(func() map[string]diag.Position {
-		for key, at := range result.Positions {
-			at.File = spell(at.File)
-			result.Positions[key] = at
+		request.Positions = true
+		again, _ := cueeval.Evaluate(request)
+		for key, at := range again.Positions {
+			at.File = asGiven(at.File)
+			again.Positions[key] = at
 		}
-		return result.Positions
+		return again.Positions
 	})
 	tree, err := jsoncheck.DecodeDepth(result.JSON, maxDepth)
 	if syntax, ok := errors.AsType[*jsoncheck.SyntaxError](err); ok {
@@ -115,9 +127,6 @@ func parseCUE(root, file string, data []byte, positioned bool) (*Source, error) 
 	faults = slices.DeleteFunc(faults, func(f fault) bool { // CUE has reported these already
 		return slices.ContainsFunc(result.Broken, func(path []string) bool { return ConfigPath(path).Covers(f.Path) })
 	})
-	if len(faults) > 0 && !positioned {
-		return parseCUE(root, file, data, true)
-	}
 	return source.unless(result.Findings, faults)
 }
 

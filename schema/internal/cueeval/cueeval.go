@@ -39,6 +39,8 @@ type Request struct {
 	Text []byte
 	// Root is the absolute folder above which no cue.mod is looked for; "" is none.
 	Root string
+	// Alone refuses a manifest that imports or embeds other files.
+	Alone bool
 	// MaxBytes and MaxDepth limit the JSON. MaxBytes also limits each file that is read.
 	MaxBytes, MaxDepth int
 	// Positions asks for [Result.Positions].

@@ -36,7 +36,7 @@ func ModuleDir(root, dir string) (module string, found bool) {
 // load builds the manifest with its imports and embedded files, which all come through a moduleFS.
 func (e *evaluation) load(context *cue.Context, manifest *ast.File) (cue.Value, bool) {
 	dir, inModule := ModuleDir(e.request.Root, filepath.Dir(e.request.File))
-	if !inModule {
+	if !inModule || e.request.Alone {
 		e.report(manifest.Preamble()[len(manifest.Preamble())-1].Pos(), "import",
 			"the manifest imports a package or embeds a file, but is in no CUE module",
 			"run cue mod init in a folder that holds them both; nothing is fetched from the network")

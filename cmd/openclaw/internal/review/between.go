@@ -53,7 +53,7 @@ func Between(ctx context.Context, prev, next string, options Options) (diag.Repo
 	if len(before.plugins) == 1 && len(after.plugins) == 1 && !after.catalog {
 		r.compare(pair{before.plugins[0], after.plugins[0]})
 	} else {
-		r.plugins(ctx, before.plugins, after.plugins)
+		each(ctx, pairUp(before.plugins, after.plugins), r.compare)
 	}
 	if after.catalog {
 		r.folder(after.plugins)
@@ -117,8 +117,7 @@ func (r *review) open(ctx context.Context, s *side, given string) error {
 	if err != nil {
 		return fmt.Errorf("%s is no file or folder, and cannot be fetched: %w", given, err)
 	}
-	s.plugins = []*plugin{{file: given}}
-	s.plugins[0].use(release.Manifest)
+	s.plugins = []*plugin{{file: given, manifest: release.Manifest}}
 	return nil
 }
 

@@ -104,7 +104,7 @@ func (in *installation) beside(written string) (string, bool) {
 // installationsIn gives, without their extensions, each openclaw.yaml and each lock in the scope.
 func installationsIn(w *worktree, scope []string) []string {
 	stems := map[string]bool{}
-	for _, files := range []map[string]blob{w.baseFiles, w.headFiles} {
+	for _, files := range []map[string]blob{w.base.files, w.headFiles} {
 		for name := range files {
 			if extension := path.Ext(name); extension == ".lock" || extension == ".yaml" || extension == ".yml" {
 				stem := strings.TrimSuffix(name, extension)
@@ -123,7 +123,7 @@ func installationsIn(w *worktree, scope []string) []string {
 // under another name that has one of our locks beside it.
 func (r *review) worktreeInstallations(ctx context.Context, w *worktree, stems []string) error {
 	for _, stem := range stems {
-		before, after := readInstallation(w.base, configName(w.base, stem), stem+".lock"), readInstallation(w.head, configName(w.head, stem), stem+".lock")
+		before, after := readInstallation(w.base.tree, configName(w.base.tree, stem), stem+".lock"), readInstallation(w.head, configName(w.head, stem), stem+".lock")
 		if path.Base(stem) != "openclaw" && len(before.lock.Plugins)+len(after.lock.Plugins) == 0 {
 			continue
 		}

@@ -1,7 +1,6 @@
 package review
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"path"
@@ -24,9 +23,8 @@ type plugin struct {
 	// unedited is set when only the files around the manifest may have changed.
 	unedited bool
 
-	// Loading sets manifest and names, or problems.
+	// Loading sets manifest or problems.
 	manifest *schema.Manifest
-	names    *names
 	problems diag.List
 	// position finds a place in the manifest, and files names what was read for it.
 	position func(path ...string) diag.Position
@@ -49,7 +47,7 @@ func (p *plugin) load(files *tree) {
 		}
 		return
 	}
-	p.use(source.Manifest)
+	p.manifest = source.Manifest
 	p.position = func(path ...string) diag.Position { return named(source.Position(path...)) }
 	for _, file := range source.Files {
 		name, _ := files.name(file)
@@ -57,14 +55,10 @@ func (p *plugin) load(files *tree) {
 	}
 }
 
-func (p *plugin) use(m *schema.Manifest) {
-	p.manifest, p.problems = m, nil
-	p.names = &names{ID: m.ID, Tools: map[string]struct{}{}, Channels: map[string]struct{}{}}
-	for name := range m.Tools {
-		p.names.Tools[name] = struct{}{}
-	}
-	for name := range m.Channels {
-		p.names.Channels[name] = struct{}{}
+// parse evaluates the manifest by itself. It leaves p unloaded if that fails.
+func (p *plugin) parse() {
+	if data, err := p.tree.read(p.file); err == nil {
+		p.manifest, _ = schema.ParseFile(p.file, data)
 	}
 }
 
@@ -90,23 +84,6 @@ func asFindings(err error, file string) diag.List {
 
 // A pair is one plugin before and after. Either side may be nil.
 type pair struct{ prev, next *plugin }
-
-// plugins compares two lists of loaded plugins, and reports whether the new ones bring a name that the old lacked.
-func (r *review) plugins(ctx context.Context, prev, next []*plugin) (newNames bool) {
-	pairs := pairUp(prev, next)
-	each(ctx, pairs, r.compare)
-	return slices.ContainsFunc(pairs, func(p pair) bool {
-		if p.next == nil || p.next.names == nil {
-			return false
-		}
-		if p.prev == nil || p.prev.names == nil {
-			return true
-		}
-		before, after := p.prev.names, p.next.names
-		return before.ID != after.ID || len(keysOf(before.Tools, after.Tools)) > len(before.Tools) ||
-			len(keysOf(before.Channels, after.Channels)) > len(before.Channels)
-	})
-}
 
 // pairUp matches plugins that kept both id and folder, then those that kept their id, then their folder.
 func pairUp(prev, next []*plugin) (pairs []pair) {
@@ -205,16 +182,19 @@ func (r *review) manifestChanges(p *plugin, changes []diff.Change) {
 func (r *review) folder(plugins []*plugin) {
 	holders := map[[2]string][]*plugin{}
 	for _, p := range plugins {
-		if p.names == nil {
+		if p.manifest == nil {
 			continue
 		}
-		for kind, names := range map[string]map[string]struct{}{"id": {p.names.ID: {}}, "tool": p.names.Tools, "channel": p.names.Channels} {
-			for name := range names {
-				holders[[2]string{kind, name}] = append(holders[[2]string{kind, name}], p)
-			}
+		hold := func(kind, name string) { holders[[2]string{kind, name}] = append(holders[[2]string{kind, name}], p) }
+		hold("id", p.manifest.ID)
+		for name := range p.manifest.Tools {
+			hold("tool", name)
 		}
-		if folder := path.Base(p.dir()); folder != "." && folder != p.names.ID {
-			r.problem(diag.Warning, folderName, p.names.ID, p.at("id"), "its folder is called "+folder, "rename the folder to "+p.names.ID)
+		for name := range p.manifest.Channels {
+			hold("channel", name)
+		}
+		if folder := path.Base(p.dir()); folder != "." && folder != p.manifest.ID {
+			r.problem(diag.Warning, folderName, p.manifest.ID, p.at("id"), "its folder is called "+folder, "rename the folder to "+p.manifest.ID)
 		}
 	}
 	for key, all := range holders {
@@ -230,7 +210,7 @@ func (r *review) folder(plugins []*plugin) {
 			r.problem(diag.Error, duplicateID, name, p.at("id"), "has the same id as "+some(others), "give each plugin an id of its own")
 		} else {
 			message := fmt.Sprintf("the %s %s is also declared by %s", kind, name, some(others))
-			r.problem(diag.Warning, nameClash, p.names.ID, p.at(kind+"s", name), message, "rename one, or they cannot be installed together")
+			r.problem(diag.Warning, nameClash, p.manifest.ID, p.at(kind+"s", name), message, "rename one, or they cannot be installed together")
 		}
 	}
 }

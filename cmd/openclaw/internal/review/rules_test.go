@@ -78,6 +78,12 @@ func pluginFixtures() []fixture {
 			shared/query.cue:5:39: breaking: b: tool tb: "limit" must now be at most 10
 			use version 2.0.0
 			use version 0.2.0`},
+		{"a shared package loses a file", with(module, files{"a/plugin.cue": imports + cue("a", "1.0.0", "tools: ta: "+usesShared),
+			"shared/more.cue": "package shared\n\n#Query: properties: limit: minimum: 1\n"}), files{"shared/more.cue": ""},
+			"[schema-widened]\nuse version 1.1.0"},
+		{"a shared file breaks a manifest", with(module, files{"a/plugin.cue": imports + cue("a", "1.0.0", "tools: ta: "+usesShared)}),
+			files{"shared/query.cue": "package shared\n#Query: type: \"string\"\n"}, `must be "object"`},
+		{"a manifest that was invalid already", files{"a/plugin.cue": "id: 1"}, files{"README.md": "Hello."}, ``},
 		{"a manifest that imports a manifest", with(module, files{"a/plugin.cue": "package a\n" + cue("a", "1.0.0", `license: "MIT"`),
 			"b/plugin.cue": "import \"example.com/repo/a\"\n" + cue("b", "1.0.0", "license: a.license")}),
 			files{"a/plugin.cue": "package a\n" + cue("a", "1.0.1", `license: "ISC"`)}, `a: changes its licence

@@ -23,7 +23,7 @@ func Since(ctx context.Context, ref string, paths []string, options Options) (di
 	r := &review{Options: options}
 	scope, err := w.scope(paths)
 	if err == nil {
-		before, after := manifestsIn(w.base, w.baseFiles, scope), manifestsIn(w.head, w.headFiles, scope)
+		before, after := manifestsIn(w.base.tree, w.base.files, scope), manifestsIn(w.head, w.headFiles, scope)
 		stems := installationsIn(w, scope)
 		err = errors.Join(r.worktreePlugins(ctx, w, before, after), r.worktreeInstallations(ctx, w, stems))
 		r.submodules(w, scope, keysOf(after))
@@ -38,40 +38,43 @@ func Since(ctx context.Context, ref string, paths []string, options Options) (di
 	return r.report(ctx)
 }
 
-// worktreePlugins evaluates only the manifests that the change can have touched. Of the rest it needs just the names.
+// worktreePlugins evaluates every manifest of the working tree, and at the base those that the change reaches.
 func (r *review) worktreePlugins(ctx context.Context, w *worktree, before, after map[string]string) error {
-	glances := glanceAtAll(ctx, w)
-	headCode := newGoTree(w.head)
-	touchesManifest, touchesCode := manifestTouched(w, glances), headCode.touched(w.changed)
+	code := newGoTree(w.head)
+	var all, prev, next []*plugin
+	for _, dir := range keysOf(after) {
+		all = append(all, &plugin{tree: w.head, file: after[dir], code: code})
+	}
+	each(ctx, all, func(p *plugin) { p.load(w.head) })
 
-	var prev, next, untouched []*plugin
-	for _, dir := range keysOf(before, after) {
-		if before[dir] == after[dir] && !touchesManifest(after[dir]) && !touchesCode(dir) {
-			untouched = append(untouched, &plugin{tree: w.head, file: after[dir], names: glances[after[dir]].names})
-			continue
-		}
-		if file, found := before[dir]; found {
-			prev = append(prev, &plugin{tree: w.base, file: file})
-		}
-		if file, found := after[dir]; found {
-			next = append(next, &plugin{tree: w.head, file: file, code: headCode, unedited: before[dir] == file && !touchesManifest(file)})
+	// An import or an embed pattern can also lose a file, or be led elsewhere by a link.
+	rerouted := slices.ContainsFunc(w.changed, func(name string) bool { return !w.head.has(name) || w.isLink(name) })
+	touchesCode := code.touched(w.changed)
+	untouched, skipped := map[string]bool{}, map[string]bool{}
+	for _, p := range all {
+		sameFile := before[p.dir()] == p.file && !w.hasChanged(p.file) && !w.hasChanged(path.Join(p.dir(), schema.JSONFile))
+		p.unedited = sameFile && !slices.ContainsFunc(p.files, w.hasChanged) && (len(p.files) <= 1 || !rerouted)
+		untouched[p.dir()] = p.unedited && !touchesCode(p.dir())
+		if skipped[p.dir()] = untouched[p.dir()] && p.manifest != nil; !skipped[p.dir()] {
+			next = append(next, p)
 		}
 	}
-	each(ctx, next, func(p *plugin) { p.load(w.head) })
-	if err := w.loadBase(ctx, prev); err != nil {
+	for _, dir := range keysOf(before) {
+		if !skipped[dir] {
+			prev = append(prev, &plugin{tree: w.base.tree, file: before[dir]})
+		}
+	}
+	if err := w.base.evaluate(ctx, prev); err != nil {
 		return err
 	}
-	if newNames := r.plugins(ctx, prev, next); newNames {
-		each(ctx, untouched, func(p *plugin) {
-			if p.names == nil {
-				p.load(w.head)
-			}
-		})
-	}
+	// A manifest that was invalid already, and is left alone, is no fault of this change.
+	pairs := slices.DeleteFunc(pairUp(prev, next), func(p pair) bool {
+		return p.prev != nil && p.next != nil && p.prev.manifest == nil && p.next.manifest == nil && untouched[p.next.dir()]
+	})
+	each(ctx, pairs, r.compare)
 	// A clash is blamed on a manifest that was edited, if there is one.
-	edited := slices.DeleteFunc(slices.Clone(next), func(p *plugin) bool { return p.unedited })
-	unedited := slices.DeleteFunc(next, func(p *plugin) bool { return !p.unedited })
-	r.folder(slices.Concat(edited, unedited, untouched))
+	edited := slices.DeleteFunc(slices.Clone(all), func(p *plugin) bool { return p.unedited })
+	r.folder(append(edited, slices.DeleteFunc(all, func(p *plugin) bool { return !p.unedited })...))
 	return nil
 }
 
@@ -123,25 +126,4 @@ func searched(dir, top string) bool {
 		}
 	}
 	return true
-}
-
-// manifestTouched gives a test of whether a manifest may evaluate otherwise than at the base. It errs towards yes.
-func manifestTouched(w *worktree, glances map[string]glance) func(manifest string) bool {
-	shared := sharedFolders(glances)
-	changedBelow := map[string]bool{}
-	sharedChanged := false
-	for _, name := range w.changed {
-		for dir := range upFrom(path.Dir(name)) {
-			changedBelow[dir] = true
-		}
-		sharedChanged = sharedChanged || w.isLink(name) || path.Ext(name) == ".cue" && (!isManifest(name) || shared[path.Dir(name)] || !w.head.has(name))
-	}
-	for file, g := range glances {
-		sharedChanged = sharedChanged || g.embeds && changedBelow[path.Dir(file)] && shared[path.Dir(file)]
-	}
-	return func(manifest string) bool {
-		g, dir := glances[manifest], path.Dir(manifest)
-		return w.hasChanged(manifest) || w.hasChanged(path.Join(dir, schema.JSONFile)) ||
-			g.embeds && changedBelow[dir] || sharedChanged && (g.embeds || len(g.imports) > 0)
-	}
 }

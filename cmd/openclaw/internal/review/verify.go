@@ -106,8 +106,7 @@ func (r *review) check(ctx context.Context, client *registry.Client, in *install
 
 // callersView adds what the lock does not hold: the changes to descriptions and schemas between two releases.
 func (r *review) callersView(ctx context.Context, client *registry.Client, in *installation, c claim, release *registry.Release) {
-	p := &plugin{position: func(...string) diag.Position { return c.at }}
-	p.use(release.Manifest)
+	p := &plugin{manifest: release.Manifest, position: func(...string) diag.Position { return c.at }}
 	_, earlier, err := in.fetch(ctx, client, c.earlier)
 	if err != nil {
 		r.problem(diag.Warning, notVerified, c.id, c.at, fmt.Sprintf("the changes for callers since version %s are not known: %v", c.earlier.Version, err), "")

@@ -21,8 +21,9 @@ import (
 
 // A worktree is a git working tree beside the commit that it is compared with.
 type worktree struct {
-	base, head           *tree
-	baseFiles, headFiles map[string]blob
+	base      snapshot
+	head      *tree
+	headFiles map[string]blob
 	// changed lists, sorted, the files that were added, removed or edited, and the links that lead to such.
 	changed []string
 	// submodules lists those that have changed. Their files are in neither tree.
@@ -47,11 +48,12 @@ func openWorktree(ctx context.Context, ref string) (_ *worktree, err error) {
 		return nil, fmt.Errorf("--base works within a git working tree (%w); elsewhere use: openclaw review OLD NEW", err)
 	}
 	repo, w := repository{filepath.FromSlash(top)}, &worktree{}
+	var baseFiles map[string]blob
 	var touched map[string]*blob
 	var untracked []string
 	var group errgroup.Group
 	group.Go(func() (err error) { untracked, err = repo.untracked(ctx); return err })
-	group.Go(func() (err error) { w.baseFiles, err = repo.tracked(ctx); return err })
+	group.Go(func() (err error) { baseFiles, err = repo.tracked(ctx); return err })
 	if err = asking.Wait(); err == nil {
 		touched, w.submodules, err = repo.touched(ctx, commit, filters)
 	}
@@ -59,8 +61,8 @@ func openWorktree(ctx context.Context, ref string) (_ *worktree, err error) {
 		return nil, err
 	}
 	for name, had := range touched {
-		if delete(w.baseFiles, name); had != nil {
-			w.baseFiles[name] = *had
+		if delete(baseFiles, name); had != nil {
+			baseFiles[name] = *had
 		}
 	}
 	if w.root, err = os.OpenRoot(repo.dir); err != nil {
@@ -69,13 +71,8 @@ func openWorktree(ctx context.Context, ref string) (_ *worktree, err error) {
 	if w.blobs, err = repo.blobs(ctx); err != nil {
 		return nil, errors.Join(err, w.root.Close())
 	}
-	w.base = &tree{show: path.Clean, list: listing(w.baseFiles), load: func(name string, _ bool) ([]byte, error) {
-		if b, found := w.baseFiles[name]; found {
-			return w.blobs.read(b.id)
-		}
-		return nil, fs.ErrNotExist
-	}}
-	w.head, w.headFiles = diskTree(w.root), maps.Clone(w.baseFiles)
+	w.base = newSnapshot(baseFiles, w.blobs)
+	w.head, w.headFiles = diskTree(w.root), maps.Clone(baseFiles)
 	for _, name := range append(keysOf(touched), untracked...) {
 		w.look(name)
 	}
@@ -88,7 +85,7 @@ func (w *worktree) close() error { return errors.Join(w.blobs.close(), w.root.Cl
 
 // look settles whether a file has changed, of which git knows only that its timestamp has.
 func (w *worktree) look(name string) {
-	had, existed := w.baseFiles[name]
+	had, existed := w.base.files[name]
 	info, err := w.root.Lstat(name)
 	for dir := range upFrom(path.Dir(name)) {
 		// A file below what has become a link is gone, whatever the link leads to.
@@ -146,16 +143,8 @@ func (w *worktree) hasChanged(name string) bool {
 	return found
 }
 
-// readUnchanged is a quicker read for a file in which git has found no change, and so no link on the way to it.
-func (w *worktree) readUnchanged(name string) ([]byte, error) {
-	if w.isLink(name) {
-		return w.head.read(name)
-	}
-	return os.ReadFile(w.head.path(name))
-}
-
 func (w *worktree) isLink(name string) bool {
-	return (w.baseFiles[name].mode|w.headFiles[name].mode)&fs.ModeSymlink != 0
+	return (w.base.files[name].mode|w.headFiles[name].mode)&fs.ModeSymlink != 0
 }
 
 // scope turns the user's paths into names. A path may be gone from the working tree, but not from both sides.
