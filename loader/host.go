@@ -24,6 +24,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/spf13/pflag"
+
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/schema"
@@ -34,7 +36,10 @@ import (
 type Options struct {
 	// Home and ConfigFile are the command line's --home and --config.
 	Home, ConfigFile string
-	// Config, if set, is used in place of any config file; see [config.Scratch].
+	// Flags outrank the config file and the environment; see [config.Options].
+	Flags map[string]*pflag.Flag
+	// Config, if set, is used in place of any config file, also after a reload; see [config.Scratch].
+	// One from [config.Parse] is given Home as its home.
 	Config *config.Config
 	// Shield, if set, is another config whose home, state and secrets no plugin may be granted either.
 	Shield *config.Config
@@ -95,6 +100,13 @@ func Open(options Options) (*Host, error) {
 	for _, given := range options.Plugins {
 		h.given = append(h.given, &given)
 	}
+	if options.Config != nil && options.Config.Home == "" {
+		paths, err := config.Locate(config.Options{Home: options.Home, File: options.Config.File})
+		if err != nil {
+			return nil, err
+		}
+		options.Config.SetPaths(paths)
+	}
 	if options.Config != nil && options.Adjust != nil {
 		options.Adjust(options.Config)
 	}
@@ -121,7 +133,7 @@ func (h *Host) read() (*installed.Set, error) {
 	if h.options.Config != nil {
 		return installed.Open(h.options.Config)
 	}
-	set, err := installed.Load(config.Options{Home: h.options.Home, File: h.options.ConfigFile})
+	set, err := installed.Load(config.Options{Home: h.options.Home, File: h.options.ConfigFile, Flags: h.options.Flags})
 	if err == nil && h.options.Adjust != nil {
 		h.options.Adjust(set.Config)
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"github.com/openclaw-go/openclaw/schema/diag"
@@ -16,6 +17,8 @@ type app struct {
 	stdin, stdout, stderr *os.File
 	home, configFile      string
 	json                  bool
+	// settingFlags outrank the config keys that they are listed under.
+	settingFlags map[string]*pflag.Flag
 }
 
 // jsonFlag gives a reporting command its --json flag.

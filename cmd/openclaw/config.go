@@ -93,7 +93,7 @@ func (a *app) configUnsetCommand() *cobra.Command {
 			}
 			if err == nil {
 				a.notef("unset %s", args[0])
-				a.noteWhatIsStillWrong(cfg, path)
+				a.noteWhatIsStillWrong(path)
 			}
 			return err
 		},
@@ -154,7 +154,7 @@ func (a *app) setSetting(ctx context.Context, cfg *config.Config, path []string,
 	if isSecret := kind == config.Secret || m != nil && config.IsSecret(m.Secrets, inner); isSecret && text != "-" && !config.Template(text).IsReference() {
 		a.notef("this secret now stands in %s; `openclaw config set %s -` keeps it in a private file instead", cfg.File, key)
 	}
-	a.noteWhatIsStillWrong(cfg, path)
+	a.noteWhatIsStillWrong(path)
 	return nil
 }
 
@@ -192,8 +192,8 @@ func (a *app) readSecretSetting(key string) (string, error) {
 }
 
 // noteWhatIsStillWrong reports, after an edit of path, the mistakes that keep the host or that plugin from running.
-func (a *app) noteWhatIsStillWrong(before *config.Config, path []string) {
-	cfg, err := before.Reload()
+func (a *app) noteWhatIsStillWrong(path []string) {
+	cfg, err := config.Load(a.configOptions())
 	if id, _, ofPlugin := config.PluginPath(path); err == nil && ofPlugin {
 		if m := health.Manifests(cfg)(id); m != nil {
 			_, err = cfg.PluginConfig(id, m)

@@ -51,7 +51,7 @@ From your own config come the gateway's settings, the channels' allowFrom and to
 			return a.develop(cmd.Context(), s, loop)
 		},
 	}
-	cmd.Flags().StringVar(&s.listen, "listen", "", "`address` to listen on; port 0 picks a free one (default: gateway.listen, else 127.0.0.1:18700)")
+	a.listenFlag(cmd)
 	cmd.Flags().StringArrayVar(&settings, "set", nil, "give the plugin's config a `KEY=VALUE`; may be repeated")
 	cmd.Flags().StringVar(&flags.workspace, "workspace", "", "`folder` to use as the agent's workspace (default: an empty one)")
 	return cmd

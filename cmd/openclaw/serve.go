@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/logbatch"
 	"github.com/openclaw-go/openclaw/loader"
@@ -34,28 +34,36 @@ SIGHUP reloads; SIGTERM lets requests finish, then stops.`,
 		Example: "  openclaw serve\n  openclaw serve --listen 127.0.0.1:0 --no-channels",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if _, _, err := net.SplitHostPort(s.listen); s.listen != "" && err != nil {
-				return usagef("--listen must be HOST:PORT, such as 127.0.0.1:18700")
-			}
 			if s.jsonLog = logFormat == "json"; !s.jsonLog && logFormat != "text" {
 				return usagef("--log-format must be text or json")
 			}
-			s.options = loader.Options{Home: a.home, ConfigFile: a.configFile}
+			s.options = loader.Options{Home: a.home, ConfigFile: a.configFile, Flags: a.settingFlags}
 			return a.serve(cmd.Context(), s)
 		},
 	}
-	cmd.Flags().StringVar(&s.listen, "listen", "", "`address` to listen on; port 0 picks a free one (default: gateway.listen, else 127.0.0.1:18700)")
+	a.listenFlag(cmd)
 	cmd.Flags().BoolVar(&s.noChannels, "no-channels", false, "leave channels stopped, as on all replicas but one")
 	cmd.Flags().StringVar(&logFormat, "log-format", "text", "`format` of the log: text or json")
 	return cmd
+}
+
+// listenFlag gives a command the --listen flag, which outranks gateway.listen.
+func (a *app) listenFlag(cmd *cobra.Command) {
+	listen := cmd.Flags().String("listen", "",
+		"`address` to listen on; port 0 picks a free one (default: gateway.listen, else 127.0.0.1:18700)")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if _, _, err := net.SplitHostPort(*listen); *listen != "" && err != nil {
+			return usagef("--listen must be HOST:PORT, such as 127.0.0.1:18700")
+		}
+		a.settingFlags = map[string]*pflag.Flag{"gateway.listen": cmd.Flags().Lookup("listen")}
+		return nil
+	}
 }
 
 // serving says what to serve, and how.
 type serving struct {
 	// options get their Logger, OnCall and Agent from serve.
 	options loader.Options
-	// listen defaults to the config's gateway.listen.
-	listen string
 	// watch follows the config's files, and SIGHUP.
 	watch, noChannels, jsonLog bool
 	// started, if set, runs beside the gateway once it listens. It must return when ctx ends.
@@ -82,7 +90,7 @@ func (a *app) serve(ctx context.Context, s serving) (err error) {
 	if err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", cmp.Or(s.listen, host.Config().Gateway.Listen))
+	listener, err := net.Listen("tcp", host.Config().Gateway.Listen)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}

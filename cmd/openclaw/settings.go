@@ -2,7 +2,9 @@ package main
 
 import "github.com/openclaw-go/openclaw/loader/config"
 
-func (a *app) configOptions() config.Options { return config.Options{Home: a.home, File: a.configFile} }
+func (a *app) configOptions() config.Options {
+	return config.Options{Home: a.home, File: a.configFile, Flags: a.settingFlags}
+}
 
 // loadConfig reads the config that the global flags name, and refuses one with mistakes.
 func (a *app) loadConfig() (*config.Config, error) {

@@ -10,103 +10,121 @@ import (
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
-// FormatVersion is the newest config format that this release reads, and the one it writes.
-const FormatVersion = 1
-
 // MainAgent is the agent that exists without an entry in the config.
 const MainAgent = "main"
+
+// The tagged fields in this file are the one list of the config's keys. Reading, checking, overriding, `config get`,
+// `config set` and completion all follow from a field's type and its tags:
+//
+//	key      its name in the file
+//	default  its value when it is not set
+//	env      the variable, after OPENCLAW_PLUGINS_, that outranks the file
+//	is       "path" for a file or folder, "place" for a registry or an oci: folder; both are made absolute
+//
+// A list or a pointer is nil when its key is not set. A rule that a type cannot state goes in a [finisher].
 
 // Config is one reading of openclaw.yaml, with defaults filled in and paths made absolute.
 type Config struct {
 	Paths
 	// Missing is set when File does not exist, so that every setting has its default.
 	Missing bool
+	// Version is the format of the file.
+	Version int `key:"version" default:"1"`
 	// StateDir takes every write at run time.
-	StateDir string
+	StateDir string `key:"stateDir" env:"STATE_DIR" is:"path"`
 
 	// Registry is where a bare plugin id is looked up; empty is the embedded registry.
-	Registry           string
-	InsecureRegistries []string
-	Trust              []TrustRule
-	Mirrors            []Mirror
-	Catalogs           []string
+	Registry           string      `key:"registry" env:"REGISTRY" is:"place"`
+	InsecureRegistries []string    `key:"insecureRegistries" env:"INSECURE_REGISTRIES"`
+	Trust              []TrustRule `key:"trust"`
+	Mirrors            []Mirror    `key:"mirrors"`
+	Catalogs           []string    `key:"catalogs" env:"CATALOGS" is:"place"`
 
-	Gateway Gateway
+	Gateway Gateway `key:"gateway"`
 	// Agents always holds "main".
-	Agents   map[string]Agent
-	Channels map[string]Channel
-	Tools    Tools
-	Plugins  map[string]Plugin
-	Limits   Limits
+	Agents   map[string]Agent   `key:"agents"`
+	Channels map[string]Channel `key:"channels"`
+	Tools    Tools              `key:"tools"`
+	Plugins  map[string]Plugin  `key:"plugins.entries"`
+	Limits   Limits             `key:"limits"`
 
-	options Options
-	// read is the file as it was just before it was read.
-	read FileStamp
 	root *yaml.Node
 }
 
 // TrustRule requires plugins from matching repositories to be signed with one key.
 type TrustRule struct {
-	Repository string
+	Repository string `key:"repository"`
 	// Key is the path of a PEM public key.
-	Key string
+	Key string `key:"key" is:"path"`
 }
 
 // Mirror redirects the sources under one prefix to another.
-type Mirror struct{ From, To string }
+type Mirror struct {
+	From string `key:"from" is:"place"`
+	To   string `key:"to" is:"place"`
+}
 
 // Gateway configures the HTTP server of `openclaw serve`.
 type Gateway struct {
-	Listen string
+	Listen string `key:"listen" env:"GATEWAY_LISTEN" default:"127.0.0.1:18700"`
 	// Token is empty when the gateway should make its own.
-	Token Template
+	Token Template `key:"token" env:"GATEWAY_TOKEN"`
 	// AllowedOrigins are the browser origins that may call, beside the gateway's own.
-	AllowedOrigins []string
+	AllowedOrigins []string `key:"allowedOrigins" env:"GATEWAY_ALLOWED_ORIGINS"`
 }
 
 // Agent is one identity that sessions run under.
 type Agent struct {
 	// Workspace defaults to a folder of the agent's own under StateDir.
-	Workspace string
-	Sandboxed bool
+	Workspace string `key:"workspace" is:"path"`
+	Sandboxed bool   `key:"sandboxed"`
 	// Model is nil for an agent that answers only /tool messages.
-	Model *Model
+	Model *Model `key:"model"`
 }
 
 // Model is an OpenAI-compatible chat endpoint.
 type Model struct {
-	URL, Name string
-	APIKey    Template
+	URL    string   `key:"url"`
+	Name   string   `key:"name"`
+	APIKey Template `key:"apiKey"`
 }
 
 // Channel says who may write to an agent through a channel, and what that agent can then call.
 type Channel struct {
-	// Agent defaults to "main".
-	Agent string
+	Agent string `key:"agent" default:"main"`
 	// AllowFrom lists sender ids; "*" is anybody.
-	AllowFrom []string
+	AllowFrom []string `key:"allowFrom"`
 	// Tools lists tool names, with * for any run of characters.
-	Tools []string
+	Tools []string `key:"tools"`
 }
 
 // Tools switches optional tools off and on.
-type Tools struct{ Disabled, Enabled []string }
+type Tools struct {
+	Disabled []string `key:"disabled"`
+	Enabled  []string `key:"enabled"`
+}
 
 // Plugin is one entry under plugins.entries.
 type Plugin struct {
-	Source, Version  string
-	Enabled, Sandbox bool
+	Source  string `key:"source"`
+	Version string `key:"version"`
+	// A switch that cannot be read keeps its default: a guard then blocks, and a plugin stays confined.
+	Enabled bool `key:"enabled" default:"true"`
+	Sandbox bool `key:"sandbox" default:"true"`
 	// Problems are the mistakes in this entry. They stop this plugin and no other.
 	Problems diag.List
 
-	config *yaml.Node
+	config *yaml.Node `key:"config"`
 }
 
 // Limits are the bounds that a deployment can raise.
 type Limits struct {
-	ExecutableMiB int
+	ExecutableMiB int `key:"executableMiB" env:"LIMITS_EXECUTABLE_MIB" default:"512"`
 	// PayloadMiB bounds a tool's arguments, and its result; RouteBodyMiB a request to a plugin's route.
-	PayloadMiB, RouteBodyMiB              int
-	ToolTimeout, HookTimeout, SessionIdle time.Duration
-	Sessions                              int
+	PayloadMiB   int           `key:"payloadMiB" env:"LIMITS_PAYLOAD_MIB" default:"16"`
+	RouteBodyMiB int           `key:"routeBodyMiB" env:"LIMITS_ROUTE_BODY_MIB" default:"1024"`
+	ToolTimeout  time.Duration `key:"toolTimeout" env:"LIMITS_TOOL_TIMEOUT" default:"60s"`
+	HookTimeout  time.Duration `key:"hookTimeout" env:"LIMITS_HOOK_TIMEOUT" default:"15s"`
+	SessionIdle  time.Duration `key:"sessionIdle" env:"LIMITS_SESSION_IDLE" default:"30m"`
+	Sessions     int           `key:"sessions" env:"LIMITS_SESSIONS" default:"10000"`
 }

@@ -1,144 +1,144 @@
 package config
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"strings"
+	"reflect"
+	"strconv"
 
-	"github.com/spf13/viper"
-	"go.yaml.in/yaml/v3"
-
-	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/loader/internal/yamlnode"
+	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/schema/diag"
+)
+
+// Position is where the config sets path, or else the nearest key above it. List items go by index.
+func (c *Config) Position(path ...string) diag.Position {
+	at, n := diag.Position{File: c.File}, c.root
+	for _, name := range path {
+		p := yamlnode.Member(n, name)
+		if p.Key == nil {
+			break
+		}
+		at.Line, at.Column, n = p.Key.Line, p.Key.Column, p.Value
+	}
+	return at
+}
+
+// The rules that a value can break by what is absent, and not by what it is.
+const (
+	ruleMissingKey = "missing-key"
+	ruleUnresolved = "unresolved-reference"
 )
 
 // decoder fills a Config from YAML nodes.
 type decoder struct {
-	*Config
-	report
-	layers *viper.Viper
-	// path resolves a path that is written in the file.
-	path func(written string) string
+	yamlnode.Report
+	// overrides is nil where only the file counts.
+	overrides *overrides
 }
 
-// decode reports whether the YAML parsed. It then takes what it can, whatever the findings.
-func (d *decoder) decode(data []byte) bool {
-	d.file = d.File
-	text, err := decodeText(data)
+// A finisher is a section with rules of its own. finish runs once the section's fields are filled.
+type finisher interface {
+	finish(d *decoder, written yamlnode.Pair)
+}
+
+// decode gives nil if the YAML does not parse. Otherwise it takes what it can, whatever the findings.
+// It leaves paths as they are written.
+func decode(file string, data []byte, overrides *overrides) (*Config, error) {
+	text, err := yamlnode.DecodeText(data)
+	if err != nil {
+		return nil, diag.List{{Position: diag.Position{File: file}, Rule: "syntax", Message: err.Error()}}
+	}
+	root, err := yamlnode.Parse(file, text)
 	if err == nil {
-		d.root, err = parseYAML(d.File, text)
+		err = checkVersion(file, root)
 	}
 	if err != nil {
-		var ok bool
-		if d.findings, ok = errors.AsType[diag.List](err); !ok {
-			d.findings = diag.List{{Position: diag.Position{File: d.File}, Rule: "syntax", Message: err.Error()}}
+		return nil, err
+	}
+	c, d := &Config{Paths: pathsOf("", file), root: root}, decoder{yamlnode.Report{File: file}, overrides}
+	checkShape(&d.Report, root, format(), nil)
+	d.fill(reflect.ValueOf(c).Elem(), format(), yamlnode.Pair{Value: root}, nil)
+	return c, d.Findings.Err()
+}
+
+// fill sets v from what is written at path. A value of the wrong type has been reported, and counts as not set.
+func (d *decoder) fill(v reflect.Value, s *shape, written yamlnode.Pair, path []string) {
+	n := written.Value
+	if s.env != "" && d.overrides != nil {
+		n = d.overrides.apply(&d.Report, s, FormatKey(path), n)
+	}
+	switch {
+	case s.kind == PluginSetting:
+	case v.Kind() == reflect.Pointer:
+		if !yamlnode.IsNull(n) {
+			v.Set(reflect.New(v.Type().Elem()))
+			d.fill(v.Elem(), s, written, path)
 		}
-		return false
+	case v.Kind() == reflect.Map:
+		entries := yamlnode.Pairs(n)
+		v.Set(reflect.MakeMapWithSize(v.Type(), len(entries)))
+		for _, p := range entries {
+			entry := reflect.New(v.Type().Elem()).Elem()
+			d.fill(entry, s.each, p, append(path, p.Key.Value))
+			v.SetMapIndex(reflect.ValueOf(p.Key.Value), entry)
+		}
+	case s.kind == Section:
+		for key, inner := range s.keys {
+			d.fill(inner.in(v), inner, yamlnode.Member(n, key), append(path, key))
+		}
+		if section, ok := v.Addr().Interface().(finisher); ok && s.field != noField {
+			section.finish(d, written)
+		}
+	case s.kind == SectionList:
+		for i, item := range items(n) {
+			v.Set(reflect.Append(v, reflect.Zero(v.Type().Elem())))
+			d.fill(v.Index(i), s.each, yamlnode.Pair{Key: item, Value: item}, append(path, strconv.Itoa(i)))
+		}
+	case s.kind == TextList:
+		if !yamlnode.IsNull(n) {
+			v.Set(reflect.ValueOf(textsOf(n)))
+		}
+	default:
+		text := textOf(n)
+		if text == "" || s.kind.refuses(text) != "" {
+			text = s.fallback
+		}
+		v.Set(reflect.ValueOf(s.kind.parse(text)).Convert(v.Type()))
 	}
-	top := format()
-	d.check(d.root, top, nil)
-	d.decodeHostSettings()
-	for _, rule := range items(child(d.root, "trust")) {
-		d.Trust = append(d.Trust, TrustRule{
-			Repository: d.trustPattern(rule),
-			Key:        d.path(d.required(rule, "a trust rule", "key")),
-		})
-	}
-	for _, mirror := range items(child(d.root, "mirrors")) {
-		d.Mirrors = append(d.Mirrors, Mirror{
-			From: place(d.mirrorPrefix(mirror, "from"), d.path),
-			To:   place(d.mirrorPrefix(mirror, "to"), d.path),
-		})
-	}
-	d.Tools = Tools{Disabled: textsOf(child(d.root, "tools", "disabled")), Enabled: textsOf(child(d.root, "tools", "enabled"))}
-	for _, p := range pairs(child(d.root, "agents")) {
-		d.decodeAgent(p)
-	}
-	for _, p := range pairs(child(d.root, "channels")) {
-		d.decodeChannel(p)
-	}
-	entries := pairs(child(d.root, "plugins", "entries"))
-	d.Plugins = make(map[string]Plugin, len(entries))
-	entry := top.keys["plugins"].keys["entries"].each
-	for _, p := range entries {
-		d.decodePlugin(p, entry)
-	}
-	return true
 }
 
-// place resolves the folder of an oci:DIR, and leaves the name of a registry alone.
-func place(written string, path func(string) string) string {
-	if dir, isFolder := strings.CutPrefix(written, "oci:"); isFolder {
-		return "oci:" + path(dir)
-	}
-	return written
-}
-
-func (d *decoder) required(section *yaml.Node, what, key string) string {
-	text := textOf(child(section, key))
-	if text == "" {
-		d.add(section, ruleMissingKey, fmt.Sprintf("%s needs %q", what, key), "")
-	}
-	return text
-}
-
-func (d *decoder) decodeAgent(p pair) {
-	if err := CheckAgentID(p.key.Value); err != nil {
-		d.add(p.key, "bad-value", err.Error(), "")
+// resolvePaths rewrites every path at or under v.
+func resolvePaths(v reflect.Value, s *shape, is string, from registry.Resolver) {
+	if s.kind == PluginSetting {
 		return
 	}
-	agent := Agent{
-		Workspace: d.path(pathOf(child(p.value, "workspace"))),
-		Sandboxed: switchOf(child(p.value, "sandboxed"), false),
-	}
-	// A model is put together one `config set` at a time, so only its address is required.
-	if model := child(p.value, "model"); textOf(child(model, "url")) != "" {
-		agent.Model = &Model{
-			URL:    textOf(child(model, "url")),
-			Name:   textOf(child(model, "name")),
-			APIKey: Template(textOf(child(model, "apiKey"))),
+	switch v = reflect.Indirect(v); v.Kind() {
+	case reflect.String:
+		v.SetString(resolvePath(v.String(), is, from))
+	case reflect.Slice:
+		for i := range v.Len() {
+			resolvePaths(v.Index(i), s.each, is, from)
 		}
-	} else if len(pairs(model)) > 0 {
-		d.required(model, "a model", "url")
-	}
-	d.Agents[p.key.Value] = agent
-}
-
-func (d *decoder) decodeChannel(p pair) {
-	agent := child(p.value, "agent")
-	channel := Channel{
-		Agent:     cmp.Or(textOf(agent), MainAgent),
-		AllowFrom: textsOf(child(p.value, "allowFrom")),
-		Tools:     textsOf(child(p.value, "tools")),
-	}
-	if err := CheckAgentID(channel.Agent); err != nil {
-		d.add(agent, "bad-value", err.Error(), "")
-	}
-	d.Channels[p.key.Value] = channel
-}
-
-func (d *decoder) decodePlugin(p pair, entry *shape) {
-	own := report{file: d.File}
-	own.check(p.value, entry, EntryPath(p.key.Value))
-	if err := schema.CheckID(p.key.Value); err != nil {
-		own.add(p.key, "bad-value", err.Error(), "")
-	}
-	// A switch that cannot be read stays on: a guard then blocks, and a plugin stays confined.
-	plugin := Plugin{Enabled: true, Sandbox: true, Problems: own.findings}
-	for _, setting := range pairs(p.value) {
-		switch setting.key.Value {
-		case "source":
-			plugin.Source = textOf(setting.value)
-		case "version":
-			plugin.Version = textOf(setting.value)
-		case "enabled":
-			plugin.Enabled = switchOf(setting.value, true)
-		case "sandbox":
-			plugin.Sandbox = switchOf(setting.value, true)
-		case "config":
-			plugin.config = setting.value
+	case reflect.Map:
+		entry := reflect.New(v.Type().Elem()).Elem()
+		for key, value := range v.Seq2() {
+			entry.Set(value)
+			resolvePaths(entry, s.each, is, from)
+			v.SetMapIndex(key, entry)
+		}
+	case reflect.Struct:
+		for _, inner := range s.keys {
+			resolvePaths(inner.in(v), inner, inner.is, from)
 		}
 	}
-	d.Plugins[p.key.Value] = plugin
+}
+
+// resolvePath makes a path, or the folder of an oci:DIR, absolute. It leaves other text alone.
+func resolvePath(written, is string, from registry.Resolver) string {
+	switch {
+	case is == "place":
+		return from.Prefix(written)
+	case is == "path" && written != "":
+		return from.Path(written)
+	}
+	return written
 }

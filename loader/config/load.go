@@ -1,16 +1,18 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
-	"time"
 
 	"github.com/spf13/pflag"
+	"github.com/spf13/viper"
 
+	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
@@ -33,86 +35,36 @@ func Load(options Options) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	read := Stamp(paths.File)
 	data, err := readFile(paths.File)
 	missing := errors.Is(err, fs.ErrNotExist)
 	if err != nil && !missing {
 		return nil, err
 	}
-	c := defaults(paths)
-	c.Missing, c.options, c.read = missing, options, read
-	d := decoder{Config: c, path: c.Path, layers: overrides(options.Flags)}
-	if !d.decode(data) {
-		return nil, d.findings
+	c, err := decode(paths.File, data, &overrides{viper.New(), options.Flags})
+	if c != nil {
+		c.Missing = missing
+		c.SetPaths(paths)
 	}
-	if c.StateDir == "" {
-		c.StateDir = filepath.Join(c.Home, "state")
-	}
-	c.fillWorkspaces()
-	return c, d.findings.Err()
-}
-
-// Reload loads the config again, with the same options.
-func (c *Config) Reload() (*Config, error) { return Load(c.options) }
-
-// Stale reports whether the file has been edited, replaced, created or removed since it was loaded.
-func (c *Config) Stale() bool { return !c.read.Equal(Stamp(c.File)) }
-
-// FileStamp identifies one version of a file, or its absence.
-type FileStamp struct{ info fs.FileInfo }
-
-// Stamp looks at a file as it is now.
-func Stamp(file string) FileStamp {
-	info, _ := os.Stat(file)
-	return FileStamp{info}
-}
-
-// Equal reports whether the file was left alone between the two looks.
-func (s FileStamp) Equal(other FileStamp) bool {
-	if s.info == nil || other.info == nil {
-		return s.info == nil && other.info == nil
-	}
-	return os.SameFile(s.info, other.info) && s.info.ModTime().Equal(other.info.ModTime()) && s.info.Size() == other.info.Size()
+	return c, err
 }
 
 // Parse reads a config as it is written, consulting neither environment nor disk and leaving paths alone.
-// Its results are those of [Load].
-func Parse(file string, data []byte) (*Config, error) {
-	d := decoder{Config: defaults(pathsOf("", file)), path: func(written string) string { return written }, layers: noOverrides()}
-	if !d.decode(data) {
-		return nil, d.findings
-	}
-	return d.Config, d.findings.Err()
-}
+// Its results are those of [Load], but it has no Home.
+func Parse(file string, data []byte) (*Config, error) { return decode(file, data, nil) }
 
 // Scratch is the default config of a throw-away host whose home and state are the folder dir.
 func Scratch(dir string) *Config {
-	c := defaults(pathsOf(dir, filepath.Join(dir, "openclaw.yaml")))
-	c.Missing, c.StateDir, c.options = true, dir, Options{Home: dir}
-	c.fillWorkspaces()
+	c, _ := Parse("", nil) // an empty config has no mistakes
+	c.Missing, c.StateDir = true, registry.Resolver{}.Path(dir)
+	c.SetPaths(pathsOf(dir, filepath.Join(dir, "openclaw.yaml")))
 	return c
 }
 
-func defaults(paths Paths) *Config {
-	return &Config{
-		Paths:    paths,
-		Gateway:  Gateway{Listen: "127.0.0.1:18700"},
-		Agents:   map[string]Agent{MainAgent: {}},
-		Channels: map[string]Channel{},
-		Plugins:  map[string]Plugin{},
-		Limits: Limits{
-			ExecutableMiB: 512,
-			PayloadMiB:    16,
-			RouteBodyMiB:  1024,
-			ToolTimeout:   time.Minute,
-			HookTimeout:   15 * time.Second,
-			SessionIdle:   30 * time.Minute,
-			Sessions:      10_000,
-		},
-	}
-}
-
-func (c *Config) fillWorkspaces() {
+// SetPaths gives a config from [Parse] its home, and makes its paths absolute as [Load] does.
+func (c *Config) SetPaths(paths Paths) {
+	c.Paths = paths
+	resolvePaths(reflect.ValueOf(c), format(), "", c.Resolver())
+	c.StateDir = cmp.Or(c.StateDir, filepath.Join(c.Home, "state"))
 	for id, agent := range c.Agents {
 		agent.Workspace = c.Workspace(id)
 		c.Agents[id] = agent

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -67,6 +68,9 @@ func TestConfigIsReadAsItWasMeant(t *testing.T) {
 	t.Setenv("HOME", user)
 	t.Setenv("USERPROFILE", user)
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(written)
+	limits := Scratch(user).Limits // for the limits that are not spelt out here
+	limits.ExecutableMiB, limits.PayloadMiB, limits.RouteBodyMiB, limits.Sessions = 512, 16, 1024, 20000
+	limits.ToolTimeout, limits.HookTimeout, limits.SessionIdle = 90*time.Second, 15*time.Second, 30*time.Minute
 	for name, text := range map[string]string{
 		"clean": written, "BOM and CRLF": "\ufeff" + strings.ReplaceAll(written, "\n", "\r\n"),
 		"UTF-16": utf16, "document markers": "---\n" + written + "---\n",
@@ -83,7 +87,7 @@ func TestConfigIsReadAsItWasMeant(t *testing.T) {
 			})
 			same(t, "channel", c.Channels["telegram"],
 				Channel{Agent: "main", AllowFrom: []string{"1234567", "-1001234567890123456789", "007", "+15551234567", "*"}})
-			same(t, "limits", c.Limits, Limits{512, 16, 1024, 90 * time.Second, 15 * time.Second, 30 * time.Minute, 20000})
+			same(t, "limits", c.Limits, limits)
 			same(t, "plugins", c.Plugins, map[string]Plugin{"1password": {Version: "1.10"}, "2048": {Enabled: true, Sandbox: true}})
 		})
 	}
@@ -172,7 +176,7 @@ func TestFlagsOutrankEnvironmentOutranksFile(t *testing.T) {
 	same(t, "listen", listen(), "flag:1")
 
 	t.Setenv("OPENCLAW_PLUGINS_LIMITS_SESSIONS", "many")
-	if _, err := c.Reload(); err == nil || !strings.Contains(err.Error(), "OPENCLAW_PLUGINS_LIMITS_SESSIONS must be a whole number") {
+	if _, err := Load(Options{Home: c.Home}); err == nil || !strings.Contains(err.Error(), "OPENCLAW_PLUGINS_LIMITS_SESSIONS must be a whole number") {
 		t.Errorf("a bad variable gave %v", err)
 	}
 	if asWritten, err := Parse("x.yaml", nil); err != nil || asWritten.Gateway.Listen != "127.0.0.1:18700" {
@@ -187,7 +191,7 @@ func BenchmarkLoad1000Plugins(b *testing.B) {
 	}
 	c := load(b, text)
 	for b.Loop() {
-		if _, err := c.Reload(); err != nil {
+		if _, err := Load(Options{Home: c.Home}); err != nil {
 			b.Fatal(err)
 		}
 	}
@@ -203,9 +207,52 @@ func TestTheManualsExampleLoads(t *testing.T) {
 	if c := load(t, example); len(c.Plugins) != 1 || len(c.Problems()) != 0 {
 		t.Errorf("%+v", c.Plugins)
 	}
-	for _, s := range new(Config).hostSettings() {
-		if !strings.Contains(string(page), "| `"+s.env+"` |") {
+	var visit func(s *shape)
+	visit = func(s *shape) {
+		for _, inner := range s.keys {
+			visit(inner)
+		}
+		if s.env != "" && !strings.Contains(string(page), "| `"+s.env+"` |") {
 			t.Errorf("the manual lacks %s%s", envPrefix, s.env)
 		}
 	}
+	visit(format())
+}
+
+func TestConcurrentEditsLoseNothing(t *testing.T) {
+	cfg := Scratch(filepath.Join(t.TempDir(), "new"))
+	var editors sync.WaitGroup
+	for i := range 8 {
+		editors.Go(func() {
+			err := Edit(t.Context(), cfg.Paths, func(e *Editor) error { return e.Set(EntryPath(fmt.Sprint(i), "enabled"), false) })
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	editors.Wait()
+	cfg, err := Load(Options{Home: cfg.Home})
+	if err != nil || len(cfg.Plugins) != 8 {
+		t.Fatalf("%v, %v", cfg, err)
+	}
+	if files, _ := os.ReadDir(cfg.Home); len(files) != 1 {
+		t.Errorf("left behind: %v", files)
+	}
+}
+
+func TestCommaInAListItemStays(t *testing.T) {
+	c := load(t, `{catalogs: ["oci:a,b"], gateway: {allowedOrigins: ["https://a,b"]}}`)
+	same(t, "catalogs", c.Catalogs, []string{"oci:" + filepath.Join(c.Home, "a,b")})
+	same(t, "origins", c.Gateway.AllowedOrigins, []string{"https://a,b"})
+}
+
+func TestPathInAVariableStartsAtTheWorkingFolder(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	t.Setenv("OPENCLAW_PLUGINS_STATE_DIR", "state")
+	t.Setenv("OPENCLAW_PLUGINS_CATALOGS", "oci:a, ghcr.io/b")
+	c := load(t, "registry: oci:r")
+	same(t, "stateDir", c.StateDir, filepath.Join(dir, "state"))
+	same(t, "catalogs", c.Catalogs, []string{"oci:" + filepath.Join(dir, "a"), "ghcr.io/b"})
+	same(t, "registry", c.Registry, "oci:"+filepath.Join(c.Home, "r"))
 }

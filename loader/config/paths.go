@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +9,8 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+
+	"github.com/openclaw-go/openclaw/registry"
 )
 
 const envPrefix = "OPENCLAW_PLUGINS_"
@@ -32,12 +33,12 @@ func Locate(options Options) (Paths, error) {
 		}
 		home = filepath.Join(data, "openclaw-plugins")
 	}
-	home, homeErr := filepath.Abs(expandTilde(home))
-	file, fileErr := filepath.Abs(expandTilde(cmp.Or(options.File, filepath.Join(home, "openclaw.yaml"))))
+	home = registry.Resolver{}.Path(home)
+	file := registry.Resolver{}.Path(cmp.Or(options.File, filepath.Join(home, "openclaw.yaml")))
 	if filepath.Ext(file) == ".lock" {
 		return Paths{}, fmt.Errorf("%s is a lock file; give --config the .yaml file beside it", file)
 	}
-	return pathsOf(home, file), errors.Join(homeErr, fileErr)
+	return pathsOf(home, file), nil
 }
 
 // pathsOf names the lock after its config, so that two configs can share a folder.
@@ -59,29 +60,10 @@ func userDataDir() (string, error) {
 	return filepath.Join(home, ".local", "share"), err
 }
 
-func expandTilde(path string) string {
-	rest, ok := strings.CutPrefix(path, "~")
-	if !ok || rest != "" && !os.IsPathSeparator(rest[0]) {
-		return path
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return path
-	}
-	return filepath.Join(home, rest)
-}
-
 // Path resolves a path that was written in the config: ~ is the user's home folder,
 // and a relative path starts at the config file's folder.
 func (p Paths) Path(written string) string {
-	if written == "" {
-		return ""
-	}
-	path := expandTilde(written)
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(filepath.Dir(p.File), path)
+	return resolvePath(written, "path", registry.Resolver{Dir: filepath.Dir(p.File)})
 }
 
 // SecretsDir holds the files behind those of a plugin's settings that were given on standard input.

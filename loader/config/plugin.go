@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/openclaw-go/openclaw/loader/internal/yamlnode"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
@@ -39,7 +40,7 @@ func (c *Config) PluginConfig(id string, m *schema.Manifest) (Resolved, error) {
 	}
 	reader := settingsReader{paths: c.Paths, manifest: m, schema: checker}
 	var tree any = map[string]any{}
-	if isMapping(entry.config) {
+	if yamlnode.IsMapping(entry.config) {
 		tree = reader.value(entry.config, nil)
 	}
 	resolved, problems := reader.resolve(tree)
@@ -58,9 +59,9 @@ func (c *Config) PluginConfig(id string, m *schema.Manifest) (Resolved, error) {
 			rule = ruleUnresolved
 		case "required":
 			rule = ruleMissingKey
-			p.Fix = "run `openclaw config set " + FormatKey(path) + " VALUE`"
+			p.Fix = "run `" + diag.Command("config", "set", FormatKey(path), "VALUE") + "`"
 			if IsSecret(m.Secrets, p.Path) {
-				p.Fix = "run `openclaw config set " + FormatKey(path) + " -` and enter it"
+				p.Fix = "run `" + diag.Command("config", "set", FormatKey(path), "-") + "` and enter it"
 			}
 		}
 		findings = append(findings, diag.Diagnostic{
@@ -101,7 +102,9 @@ func IsSecret(secrets, path []string) bool {
 }
 
 // HasPluginConfig reports whether the config holds any setting for a plugin.
-func (c *Config) HasPluginConfig(id string) bool { return len(pairs(c.Plugins[id].config)) > 0 }
+func (c *Config) HasPluginConfig(id string) bool {
+	return len(yamlnode.Pairs(c.Plugins[id].config)) > 0
+}
 
 // Fingerprint changes when a plugin's switches or settings do, or a variable or file behind them.
 // Comments, layout, key order, source and version make no difference. It is as private as the secrets in it.
@@ -110,8 +113,8 @@ func (c *Config) Fingerprint(id string) string {
 	hash := sha256.New()
 	fmt.Fprintln(hash, present, entry.Enabled, entry.Sandbox, len(entry.Problems))
 	var leaves []string
-	walk(entry.config, nil, func(n *yaml.Node, path []string) {
-		if !isBlank(n) {
+	yamlnode.Walk(entry.config, nil, func(n *yaml.Node, path []string) {
+		if !yamlnode.IsBlank(n) {
 			text, err := Template(n.Value).Expand(c)
 			leaves = append(leaves, fmt.Sprintf("%q %s %q %v", path, n.Tag, text, err))
 		}
@@ -132,7 +135,7 @@ func (c *Config) SecretFiles() []string {
 	}
 	// A malformed template is reported where it is used.
 	_, _ = c.Gateway.Token.replace(note)
-	find(c.root, nil, func(n *yaml.Node) bool {
+	yamlnode.Find(c.root, nil, func(n *yaml.Node) bool {
 		if strings.Contains(n.Value, "${file:") {
 			_, _ = Template(n.Value).replace(note)
 		}

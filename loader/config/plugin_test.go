@@ -128,7 +128,7 @@ plugins:
 		return string(jsoncheck.Encode(value))
 	}
 	for _, key := range []string{"gateway", "gateway.token", "plugins", "plugins.entries.github.config.url"} {
-		if got := get(key); strings.Contains(got, "hunter2") || !strings.Contains(got, Hidden) {
+		if got := get(key); strings.Contains(got, "hunter2") || !strings.Contains(got, hidden) {
 			t.Errorf("%s is %s", key, got)
 		}
 	}

@@ -6,13 +6,15 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/openclaw-go/openclaw/loader/internal/yamlnode"
 )
 
 // refuses says what a value of this kind must be, if text is not one.
 func (k Kind) refuses(text string) string {
 	switch k {
 	case Switch:
-		if _, ok := ParseSwitch(text); !ok {
+		if _, ok := yamlnode.ParseSwitch(text); !ok {
 			return "true or false"
 		}
 	case Count:
@@ -27,15 +29,18 @@ func (k Kind) refuses(text string) string {
 	return ""
 }
 
-// ParseSwitch reads true and false, also as yes and no or on and off, in any case.
-func ParseSwitch(text string) (on, ok bool) {
-	switch strings.ToLower(text) {
-	case "true", "yes", "on":
-		return true, true
-	case "false", "no", "off":
-		return false, true
+// parse gives the value of a text that this kind does not refuse, and the zero value for "".
+func (k Kind) parse(text string) any {
+	switch k {
+	case Switch:
+		on, _ := yamlnode.ParseSwitch(text)
+		return on
+	case Count:
+		return parseCount(text)
+	case Duration:
+		return parseDuration(text)
 	}
-	return false, false
+	return text
 }
 
 // parseCount and parseDuration give 0 for what they cannot read.
@@ -54,30 +59,15 @@ func parseDuration(text string) time.Duration {
 
 // textOf gives a scalar as it was written, so that 1.10 and 007 are not read as numbers.
 func textOf(n *yaml.Node) string {
-	if isNull(n) {
+	if yamlnode.IsNull(n) {
 		return ""
 	}
 	return n.Value
 }
 
-// pathOf is textOf for a path, where a bare ~ is the home folder and not YAML's null.
-func pathOf(n *yaml.Node) string {
-	if n != nil && n.Value == "~" {
-		return "~"
-	}
-	return textOf(n)
-}
-
-func switchOf(n *yaml.Node, unset bool) bool {
-	if on, ok := ParseSwitch(textOf(n)); ok {
-		return on
-	}
-	return unset
-}
-
 // items lists a sequence's values. Any other value is a list of one.
 func items(n *yaml.Node) []*yaml.Node {
-	if isNull(n) {
+	if yamlnode.IsNull(n) {
 		return nil
 	}
 	if n.Kind != yaml.SequenceNode {
@@ -85,13 +75,13 @@ func items(n *yaml.Node) []*yaml.Node {
 	}
 	all := make([]*yaml.Node, len(n.Content))
 	for i, item := range n.Content {
-		all[i] = resolve(item)
+		all[i] = yamlnode.Resolve(item)
 	}
 	return all
 }
 
 func textsOf(n *yaml.Node) []string {
-	var texts []string
+	texts := []string{}
 	for _, item := range items(n) {
 		if text := textOf(item); text != "" {
 			texts = append(texts, text)

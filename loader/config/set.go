@@ -13,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/openclaw-go/openclaw/loader/internal/yamlnode"
 	"github.com/openclaw-go/openclaw/registry/atomicfile"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
@@ -35,8 +36,8 @@ func (c *Config) Set(ctx context.Context, path []string, text string, m *schema.
 	}
 	return c.change(ctx, func(e *Editor) error {
 		before := c.findingsIn(e.Bytes(), path, m)
-		if value, ok := value.(int); ok && FormatKey(path) == "version" && value > FormatVersion {
-			return fmt.Errorf("version is the config's format, and this openclaw writes %d", FormatVersion)
+		if value, ok := value.(int); ok && FormatKey(path) == "version" && value > formatVersion {
+			return fmt.Errorf("version is the config's format, and this openclaw writes %d", formatVersion)
 		}
 		if err := startLists(e, path, m); err != nil {
 			return err
@@ -57,7 +58,7 @@ func (c *Config) Set(ctx context.Context, path []string, text string, m *schema.
 // startLists writes the lists that path indexes and that are not there yet, lest an index become a mapping's key.
 func startLists(e *Editor, path []string, m *schema.Manifest) error {
 	for i := 1; i < len(path); i++ {
-		if path[i] != "0" || !isNull(child(e.root, path[:i]...)) {
+		if path[i] != "0" || !yamlnode.IsNull(yamlnode.Child(e.Root(), path[:i]...)) {
 			continue
 		}
 		kind, _ := KindOf(path[:i])
@@ -124,9 +125,9 @@ func (c *Config) Unset(ctx context.Context, path []string) (removed bool, err er
 func (c *Config) change(ctx context.Context, edit func(*Editor) error) error {
 	var before, after []string
 	err := Edit(ctx, c.Paths, func(e *Editor) error {
-		before = (&Config{Paths: c.Paths, root: e.root}).SecretFiles()
+		before = (&Config{Paths: c.Paths, root: e.Root()}).SecretFiles()
 		err := edit(e)
-		after = (&Config{Paths: c.Paths, root: e.root}).SecretFiles()
+		after = (&Config{Paths: c.Paths, root: e.Root()}).SecretFiles()
 		return err
 	})
 	for _, file := range before {
@@ -164,11 +165,11 @@ func parseSetting(path []string, text string, m *schema.Manifest) (any, error) {
 		return nil, err
 	}
 	if kind == Secret || kind == PluginSetting {
-		if err := Template(text).Check(); err != nil {
+		if err := Template(text).check(); err != nil {
 			return nil, fmt.Errorf("%s: %w", FormatKey(path), err)
 		}
 	}
-	switch on, isSwitch := ParseSwitch(text); {
+	switch on, isSwitch := yamlnode.ParseSwitch(text); {
 	case kind == PluginSetting:
 		return parsePluginSetting(path, text, m)
 	case kind == Switch && isSwitch:
@@ -208,11 +209,11 @@ func isCollection(text string) bool {
 }
 
 func parseCollection(path []string, text string) (*yaml.Node, error) {
-	root, err := parseYAML("", []byte("value: "+strings.NewReplacer("\n", " ", "\r", " ").Replace(text)))
+	root, err := yamlnode.Parse("", []byte("value: "+strings.NewReplacer("\n", " ", "\r", " ").Replace(text)))
 	if err != nil || !isCollection(text) {
 		return nil, fmt.Errorf("%s takes a list or a mapping; write it as JSON, or set the keys under it one by one", FormatKey(path))
 	}
-	return child(root, "value"), nil
+	return yamlnode.Child(root, "value"), nil
 }
 
 func splitList(text string) []string {

@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/openclaw-go/openclaw/loader/internal/yamlnode"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 )
@@ -26,26 +27,26 @@ func (r *settingsReader) value(n *yaml.Node, path []string) any {
 	switch n.Kind {
 	case yaml.MappingNode:
 		object := map[string]any{}
-		for _, p := range pairs(n) {
-			inner := slices.Concat(path, []string{p.key.Value})
+		for _, p := range yamlnode.Pairs(n) {
+			inner := slices.Concat(path, []string{p.Key.Value})
 			// A key with nothing after it is not set, but an empty section is there: `accounts: {work: }`.
-			if !isBlank(p.value) {
-				object[p.key.Value] = r.value(p.value, inner)
+			if !yamlnode.IsBlank(p.Value) {
+				object[p.Key.Value] = r.value(p.Value, inner)
 			} else if slices.Contains(r.schema.Types(inner), "object") {
-				object[p.key.Value] = map[string]any{}
+				object[p.Key.Value] = map[string]any{}
 			}
 		}
 		return object
 	case yaml.SequenceNode:
 		list := []any{}
 		for _, item := range items(n) {
-			if !isBlank(item) {
+			if !yamlnode.IsBlank(item) {
 				list = append(list, r.value(item, append(path, strconv.Itoa(len(list)))))
 			}
 		}
 		return list
 	}
-	if isNull(n) && (n.Value != "~" || !r.isGrantedPath(path)) {
+	if yamlnode.IsNull(n) && (n.Value != "~" || !r.isGrantedPath(path)) {
 		return nil
 	}
 	return typed(r.schema, path, r.expand(n.Value, path), isLiteral(n))
@@ -62,7 +63,7 @@ func typed(s *jsoncheck.Schema, path []string, text string, literal bool) any {
 	if !literal && takesText {
 		return text
 	}
-	if on, isSwitch := ParseSwitch(text); isSwitch && (len(types) == 0 || slices.Contains(types, "boolean")) {
+	if on, isSwitch := yamlnode.ParseSwitch(text); isSwitch && (len(types) == 0 || slices.Contains(types, "boolean")) {
 		return on
 	}
 	// One text is a list of one, but several with commas between them are not guessed at.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"github.com/openclaw-go/openclaw/loader/internal/yamlnode"
 )
 
 // Template is a string that may hold ${VAR} and ${file:PATH}; $${ is a literal ${. It is expanded only
@@ -57,8 +59,8 @@ func isVariableName(name string) bool {
 // Expand fills in the template. An unset variable is an error, and no error quotes a value.
 func (t Template) Expand(c *Config) (string, error) { return t.replace(c.lookUp) }
 
-// Check refuses a template that is malformed, without expanding it.
-func (t Template) Check() error {
+// check refuses a template that is malformed, without expanding it.
+func (t Template) check() error {
 	_, err := t.literal()
 	return err
 }
@@ -83,8 +85,20 @@ func (p Paths) lookUp(ref reference) (string, error) {
 	}
 	data, err := readFile(p.Path(ref.file))
 	if err == nil {
-		data, err = decodeText(data)
+		data, err = yamlnode.DecodeText(data)
 	}
 	// Editors and echo end a file with a line break that is no part of the secret.
 	return strings.TrimRight(string(data), "\r\n"), err
+}
+
+// References lists the ${VAR} and ${file:PATH} in the template, without expanding them.
+func (t Template) References() (found []string) {
+	_, _ = t.replace(func(ref reference) (string, error) {
+		if ref.file != "" {
+			ref.variable = "file:" + ref.file
+		}
+		found = append(found, "${"+ref.variable+"}")
+		return "", nil
+	})
+	return found
 }

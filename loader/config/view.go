@@ -3,39 +3,40 @@ package config
 import (
 	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/openclaw-go/openclaw/loader/internal/yamlnode"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 )
 
-// Hidden stands in for a value that is, or may be, a secret.
-const Hidden = "[redacted]"
+// hidden stands in for a value that is, or may be, a secret.
+const hidden = "[redacted]"
 
 // Manifests finds the manifest of an installed plugin, or gives nil.
 type Manifests func(id string) *schema.Manifest
 
 // Get gives the value at path as a JSON tree that is safe to print. Nothing in it is expanded. Secrets are
-// [Hidden], and so is whatever cannot be told from one: the value of an unknown key, or of a setting
+// hidden, and so is whatever cannot be told from one: the value of an unknown key, or of a setting
 // whose plugin is not installed. A single setting that is not written gives its default.
 func (c *Config) Get(path []string, manifests Manifests) (value any, found bool) {
-	v := viewer{format: format(), manifests: manifests, plugins: map[string]*pluginView{}, secret: map[string]bool{}}
-	for _, s := range c.hostSettings() {
-		if s.key == FormatKey(path) {
-			return s.view()
-		}
+	v := viewer{manifests: manifests, plugins: map[string]*pluginView{}, secret: map[string]bool{}}
+	n := yamlnode.Child(c.root, path...)
+	if s := format().at(path); s != nil && (s.env != "" || s.fallback != "" && yamlnode.IsBlank(n)) {
+		return c.inForce(path)
 	}
-	n := child(c.root, path...)
-	if isBlank(n) {
+	if yamlnode.IsBlank(n) {
 		return v.defaultAt(c, path)
 	}
 	// An anchor, or a paste, can bring a secret to a place that is not secret itself.
-	walk(c.root, nil, func(n *yaml.Node, path []string) {
+	yamlnode.Walk(c.root, nil, func(n *yaml.Node, path []string) {
 		if n.Kind == yaml.ScalarNode && !isLiteral(n) && v.isSecret(path) {
 			v.secret[n.Value] = true
 		}
@@ -43,32 +44,41 @@ func (c *Config) Get(path []string, manifests Manifests) (value any, found bool)
 	return v.tree(n, slices.Clone(path)), true
 }
 
-func (s hostSetting) view() (value any, found bool) {
-	switch field := s.field.(type) {
-	case *string:
-		if kind, _ := KindOf(strings.Split(s.key, ".")); kind == Secret {
-			return hide(*field), *field != ""
+// inForce gives a single setting as it was decoded, wherever it came from.
+func (c *Config) inForce(path []string) (value any, found bool) {
+	v, s := reflect.ValueOf(c), format()
+	for _, key := range path {
+		switch v, s = reflect.Indirect(v), s.inner(key); v.Kind() {
+		case reflect.Map:
+			v = v.MapIndex(reflect.ValueOf(key))
+		case reflect.Struct:
+			v = s.in(v)
+		default:
+			return nil, false
 		}
-		return *field, *field != ""
-	case *[]string:
-		return append([]string{}, *field...), true
-	case *int:
-		return *field, true
-	case interface{ String() string }:
-		return field.String(), true
 	}
-	return nil, false
+	switch value := v.Interface().(type) {
+	case Template:
+		return hide(string(value)), value != ""
+	case string:
+		return value, value != ""
+	case []string:
+		return append([]string{}, value...), true
+	case time.Duration:
+		return value.String(), true
+	default:
+		return value, true
+	}
 }
 
 func hide(text string) string {
 	if Template(text).IsReference() {
 		return text
 	}
-	return Hidden
+	return hidden
 }
 
 type viewer struct {
-	format    *shape
 	manifests Manifests
 	plugins   map[string]*pluginView
 	secret    map[string]bool
@@ -103,7 +113,7 @@ func (v *viewer) plugin(id string) *pluginView {
 func (v *viewer) isSecret(path []string) bool {
 	id, inner, ok := PluginPath(path)
 	if !ok {
-		s := v.format.at(path)
+		s := format().at(path)
 		return s != nil && s.kind == Secret
 	}
 	plugin := v.plugin(id)
@@ -124,8 +134,8 @@ func (v *viewer) tree(n *yaml.Node, path []string) any {
 	switch {
 	case n.Kind == yaml.MappingNode:
 		object := map[string]any{}
-		for _, p := range pairs(n) {
-			object[p.key.Value] = v.tree(p.value, append(path, p.key.Value))
+		for _, p := range yamlnode.Pairs(n) {
+			object[p.Key.Value] = v.tree(p.Value, append(path, p.Key.Value))
 		}
 		return object
 	case n.Kind == yaml.SequenceNode:
@@ -134,14 +144,14 @@ func (v *viewer) tree(n *yaml.Node, path []string) any {
 			list = append(list, v.tree(item, append(path, strconv.Itoa(i))))
 		}
 		return list
-	case isNull(n) && n.Value != "~":
+	case yamlnode.IsNull(n) && n.Value != "~":
 		return nil
 	}
-	s := v.format.at(path)
+	s := format().at(path)
 	if v.secret[n.Value] || v.isSecret(path) || s == nil || s.kind == Section || s.kind == SectionList {
 		return hide(n.Value)
 	}
-	switch on, isSwitch := ParseSwitch(n.Value); {
+	switch on, isSwitch := yamlnode.ParseSwitch(n.Value); {
 	case s.kind == PluginSetting:
 		id, inner, _ := PluginPath(path)
 		return typed(v.plugin(id).schema, inner, n.Value, isLiteral(n))
@@ -162,13 +172,8 @@ func (v *viewer) defaultAt(c *Config, path []string) (value any, found bool) {
 	switch {
 	case len(path) == 0:
 		return map[string]any{}, true
-	case len(path) == 1 && path[0] == "version":
-		return FormatVersion, true
 	case len(path) == 3 && path[0] == "agents" && path[2] == "workspace":
 		return c.Workspace(path[1]), CheckAgentID(path[1]) == nil
-	case len(path) == 4 && isEntries(path[:2]) && (path[3] == "enabled" || path[3] == "sandbox"):
-		_, found = c.Plugins[path[2]]
-		return true, found
 	}
 	return nil, false
 }
@@ -179,8 +184,8 @@ func (c *Config) Keys(path []string) []string {
 	if s := format().at(path); s != nil {
 		keys = slices.Collect(maps.Keys(s.keys))
 	}
-	for _, p := range pairs(child(c.root, path...)) {
-		keys = append(keys, p.key.Value)
+	for _, p := range yamlnode.Pairs(yamlnode.Child(c.root, path...)) {
+		keys = append(keys, p.Key.Value)
 	}
 	return sortedSet(keys)
 }

@@ -3,7 +3,9 @@
 package installed
 
 import (
+	"io/fs"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -13,7 +15,7 @@ import (
 
 // Set is every plugin that the config or the lock names.
 type Set struct {
-	// Config and Lock are a pair that was on disk at one instant.
+	// From [Load], Config and Lock are a pair that was on disk at one instant.
 	Config *config.Config
 	Lock   *lock.File
 
@@ -30,7 +32,7 @@ func Load(options config.Options) (*Set, error) {
 		var locked *lock.File
 		var lockErr error
 		// An install writes both files. If the config stands still while the lock is read, they belong together.
-		before := config.Stamp(paths.File)
+		before := stat(paths.File)
 		done := make(chan struct{})
 		go func() {
 			defer close(done)
@@ -43,27 +45,32 @@ func Load(options config.Options) (*Set, error) {
 			return nil, err
 		case lockErr != nil:
 			return nil, lockErr
-		case before.Equal(config.Stamp(paths.File)):
+		case sameVersion(before, stat(paths.File)):
 			return join(cfg, locked), nil
 		}
 	}
 }
 
-// Open is [Load] for a config that has been read already, which may have mistakes.
-// If its file has changed since, the Set holds a new reading.
-func Open(cfg *config.Config) (*Set, error) {
-	for {
-		locked, err := lock.Read(cfg.LockFile)
-		if err != nil {
-			return nil, err
-		}
-		if !cfg.Stale() {
-			return join(cfg, locked), nil
-		}
-		if cfg, err = cfg.Reload(); err != nil {
-			return nil, err
-		}
+// stat gives nil for a file that is absent.
+func stat(file string) fs.FileInfo {
+	info, _ := os.Stat(file)
+	return info
+}
+
+func sameVersion(a, b fs.FileInfo) bool {
+	if a == nil || b == nil {
+		return a == nil && b == nil
 	}
+	return os.SameFile(a, b) && a.ModTime().Equal(b.ModTime()) && a.Size() == b.Size()
+}
+
+// Open is [Load] for a config that has been read already, which may have mistakes. It reads only the lock.
+func Open(cfg *config.Config) (*Set, error) {
+	locked, err := lock.Read(cfg.LockFile)
+	if err != nil {
+		return nil, err
+	}
+	return join(cfg, locked), nil
 }
 
 func join(cfg *config.Config, locked *lock.File) *Set {

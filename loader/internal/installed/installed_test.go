@@ -183,14 +183,14 @@ func TestInStep(t *testing.T) {
 	}
 }
 
-func TestOpenRereadsAConfigThatHasMoved(t *testing.T) {
+func TestOpenKeepsTheConfigThatItIsGiven(t *testing.T) {
 	h := newHome(t)
 	old := h.load().Config
 	h.write("openclaw.yaml", []byte("plugins: {entries: {notes: {enabled: false}}}\n"))
 	set, err := Open(old)
 	must(t, err)
-	if set.Plugin("notes").Enabled {
-		t.Error("a new lock was paired with an old config")
+	if set.Config != old || !set.Plugin("notes").Enabled {
+		t.Error("the config was read again")
 	}
 }
 

@@ -1,58 +1,18 @@
-package config
+// Package yamledit changes values in the text of a YAML file and leaves every other byte alone. Start at [New].
+package yamledit
 
 import (
 	"bytes"
-	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
-	"time"
+	"strings"
 
-	"github.com/gofrs/flock"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/openclaw-go/openclaw/registry/atomicfile"
+	"github.com/openclaw-go/openclaw/loader/internal/yamlnode"
 )
 
 const utf8BOM = "\ufeff"
-
-// LockEdits waits until no other process is changing the config or its lock file, and keeps them out until
-// unlock is called or this process ends. Read both files after taking it. It is not reentrant.
-func LockEdits(ctx context.Context, paths Paths) (unlock func(), err error) {
-	dir := filepath.Dir(paths.File)
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, err
-	}
-	// Locking the folder itself leaves nothing behind in a team's repository. Windows and NFS need a file.
-	for _, lock := range []*flock.Flock{flock.New(dir, flock.SetFlag(os.O_RDONLY)), flock.New(filepath.Join(dir, ".openclaw.editing"))} {
-		if _, err = lock.TryLockContext(ctx, 5*time.Millisecond); err == nil {
-			atomicfile.Sweep(paths.File)
-			atomicfile.Sweep(paths.LockFile)
-			return func() { _ = lock.Unlock() }, nil
-		}
-	}
-	return nil, fmt.Errorf("waiting to edit %s: %w", paths.File, err)
-}
-
-// Edit applies change to the config and saves it, under [LockEdits].
-func Edit(ctx context.Context, paths Paths, change func(*Editor) error) error {
-	unlock, err := LockEdits(ctx, paths)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	editor, err := OpenEditor(paths.File)
-	if err != nil {
-		return err
-	}
-	if err := change(editor); err != nil {
-		return err
-	}
-	return editor.Save()
-}
 
 // Editor changes values in the text of a config, leaving comments, order, layout and line ends as they are.
 // An edit changes the one value that it names, even where anchors share that value with others.
@@ -62,20 +22,9 @@ type Editor struct {
 	original           []byte
 }
 
-// OpenEditor reads a config for editing. It may have mistakes, but must be YAML of a known format.
-func OpenEditor(file string) (*Editor, error) {
-	data, err := readFile(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		data, err = fmt.Appendf(nil, "version: %d\n", FormatVersion), nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	return newEditor(file, data)
-}
-
-func newEditor(file string, data []byte) (*Editor, error) {
-	text, err := decodeText(data)
+// New returns an editor of data, which must be valid YAML. Errors name file.
+func New(file string, data []byte) (*Editor, error) {
+	text, err := yamlnode.DecodeText(data)
 	if err != nil {
 		return nil, err
 	}
@@ -93,32 +42,27 @@ func newEditor(file string, data []byte) (*Editor, error) {
 }
 
 func (e *Editor) parse(text []byte) error {
-	root, err := parseYAML(e.file, text)
+	root, err := yamlnode.Parse(e.file, text)
 	if err == nil {
-		e.source = source{text: text, root: root, lines: lineStarts(text)}
+		e.source = source{text: text, root: root, lines: yamlnode.LineStarts(text)}
 	}
 	return err
 }
 
+// Root is the top mapping as it now stands, or nil. Do not change it.
+func (e *Editor) Root() *yaml.Node { return e.root }
+
 // Has reports whether the config has a key at path.
-func (e *Editor) Has(path ...string) bool { return child(e.root, path...) != nil }
+func (e *Editor) Has(path ...string) bool { return yamlnode.Child(e.root, path...) != nil }
 
 // Get is a copy of the value at path that stands alone, with aliases and merges expanded, or nil.
-func (e *Editor) Get(path ...string) *yaml.Node { return expanded(child(e.root, path...)) }
+func (e *Editor) Get(path ...string) *yaml.Node { return expanded(yamlnode.Child(e.root, path...)) }
 
 // Changed reports whether any edit made a difference.
 func (e *Editor) Changed() bool { return !bytes.Equal(e.text, e.original) }
 
 // Bytes is the edited file.
 func (e *Editor) Bytes() []byte { return append([]byte(e.bom), e.text...) }
-
-// Save writes the file, if it has changed.
-func (e *Editor) Save() error {
-	if !e.Changed() {
-		return nil
-	}
-	return atomicfile.Write(e.file, e.Bytes(), 0o644)
-}
 
 // Set puts a value, a *yaml.Node or anything that encoding/json can write, at path. A list's items go by index,
 // and the index after the last one appends.
@@ -143,14 +87,14 @@ func (e *Editor) Unset(path ...string) (bool, error) {
 func (e *Editor) edit(path []string, value *yaml.Node) error {
 	want, err := withValue(e.root, path, value)
 	if err != nil {
-		return fmt.Errorf("cannot change %s: %w", FormatKey(path), err)
+		return fmt.Errorf("cannot change %s: %w", strings.Join(path, "."), err)
 	}
 	before := e.source
 	for steps := 0; !sameValue(e.root, want); steps++ {
 		splices := e.plan(path, value)
 		if len(splices) == 0 || steps > maxSteps || e.parse(e.apply(splices)) != nil {
 			e.source = before
-			return fmt.Errorf("cannot change %s without disturbing the rest of %s; edit the file by hand", FormatKey(path), e.file)
+			return fmt.Errorf("cannot change %s without disturbing the rest of %s; edit the file by hand", strings.Join(path, "."), e.file)
 		}
 	}
 	return nil

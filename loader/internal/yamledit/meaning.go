@@ -1,4 +1,4 @@
-package config
+package yamledit
 
 import (
 	"fmt"
@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/openclaw-go/openclaw/loader/internal/yamlnode"
 )
 
 // withValue gives what n means once path holds value, or, for a nil value, is gone. It leaves n alone.
@@ -13,7 +15,7 @@ func withValue(n *yaml.Node, path []string, value *yaml.Node) (*yaml.Node, error
 	if len(path) == 0 {
 		return value, nil
 	}
-	inner, err := withValue(child(n, path[0]), path[1:], value)
+	inner, err := withValue(yamlnode.Child(n, path[0]), path[1:], value)
 	if err != nil {
 		return nil, err
 	}
@@ -28,13 +30,13 @@ func withValue(n *yaml.Node, path []string, value *yaml.Node) (*yaml.Node, error
 		}
 		return &yaml.Node{Kind: yaml.SequenceNode, Content: list}, nil
 	}
-	if !isNull(n) && !isMapping(n) {
+	if !yamlnode.IsNull(n) && !yamlnode.IsMapping(n) {
 		return nil, fmt.Errorf("line %d holds a single value, which has no key %q; unset it first", n.Line, path[0])
 	}
 	changed := mappingNode()
-	for _, p := range pairs(n) {
-		if p.key.Value != path[0] {
-			changed.Content = append(changed.Content, p.key, p.value)
+	for _, p := range yamlnode.Pairs(n) {
+		if p.Key.Value != path[0] {
+			changed.Content = append(changed.Content, p.Key, p.Value)
 		}
 	}
 	if inner != nil {
@@ -45,12 +47,12 @@ func withValue(n *yaml.Node, path []string, value *yaml.Node) (*yaml.Node, error
 
 // expanded copies what n means, without its anchors, comments and position.
 func expanded(n *yaml.Node) *yaml.Node {
-	if n = resolve(n); n == nil {
+	if n = yamlnode.Resolve(n); n == nil {
 		return nil
 	}
 	plain := &yaml.Node{Kind: n.Kind, Tag: n.ShortTag(), Value: n.Value}
-	for _, p := range pairs(n) {
-		plain.Content = append(plain.Content, textNode(p.key.Value), expanded(p.value))
+	for _, p := range yamlnode.Pairs(n) {
+		plain.Content = append(plain.Content, textNode(p.Key.Value), expanded(p.Value))
 	}
 	if n.Kind == yaml.SequenceNode {
 		for _, item := range n.Content {
@@ -62,7 +64,7 @@ func expanded(n *yaml.Node) *yaml.Node {
 
 // sameValue compares meanings, in which an empty section is an empty mapping and key order is nothing.
 func sameValue(a, b *yaml.Node) bool {
-	a, b = resolve(a), resolve(b)
+	a, b = yamlnode.Resolve(a), yamlnode.Resolve(b)
 	switch {
 	case isEmpty(a) || isEmpty(b):
 		return isEmpty(a) && isEmpty(b)
@@ -73,15 +75,17 @@ func sameValue(a, b *yaml.Node) bool {
 	case a.Kind == yaml.ScalarNode:
 		return a.Value == b.Value && (a.Tag == "!!str") == (b.Tag == "!!str")
 	}
-	inA, inB := pairs(a), pairs(b)
+	inA, inB := yamlnode.Pairs(a), yamlnode.Pairs(b)
 	values := make(map[string]*yaml.Node, len(inA))
 	for _, p := range inA {
-		values[p.key.Value] = p.value
+		values[p.Key.Value] = p.Value
 	}
-	return len(inA) == len(inB) && !slices.ContainsFunc(inB, func(p pair) bool {
-		value, ok := values[p.key.Value]
-		return !ok || !sameValue(value, p.value)
+	return len(inA) == len(inB) && !slices.ContainsFunc(inB, func(p yamlnode.Pair) bool {
+		value, ok := values[p.Key.Value]
+		return !ok || !sameValue(value, p.Value)
 	})
 }
 
-func isEmpty(n *yaml.Node) bool { return isBlank(n) || isMapping(n) && len(pairs(n)) == 0 }
+func isEmpty(n *yaml.Node) bool {
+	return yamlnode.IsBlank(n) || yamlnode.IsMapping(n) && len(yamlnode.Pairs(n)) == 0
+}

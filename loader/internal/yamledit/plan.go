@@ -1,9 +1,11 @@
-package config
+package yamledit
 
 import (
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/openclaw-go/openclaw/loader/internal/yamlnode"
 )
 
 // slot is one place for a value, as written: a mapping's key or a list's item.
@@ -19,7 +21,7 @@ func (s slot) value() *yaml.Node { return s.parent.Content[s.index] }
 func (s slot) first() *yaml.Node { return s.parent.Content[s.index+1-s.width()] }
 
 func (s slot) width() int {
-	if isMapping(s.parent) {
+	if yamlnode.IsMapping(s.parent) {
 		return 2
 	}
 	return 1
@@ -27,7 +29,7 @@ func (s slot) width() int {
 
 // ownSlot finds name where it is written in parent itself, and not inherited.
 func ownSlot(parent *yaml.Node, name string) (slot, bool) {
-	if !isMapping(parent) {
+	if !yamlnode.IsMapping(parent) {
 		i, _ := strconv.Atoi(name)
 		return slot{parent, i}, i < len(parent.Content)
 	}
@@ -47,7 +49,7 @@ func (s *source) plan(path []string, value *yaml.Node) []splice {
 	}
 	for parent := s.root; ; path = path[1:] {
 		at, own := ownSlot(parent, path[0])
-		inherited, last := child(parent, path[0]), len(path) == 1
+		inherited, last := yamlnode.Child(parent, path[0]), len(path) == 1
 		switch {
 		case !own && value == nil && inherited == nil:
 			return nil
@@ -59,7 +61,7 @@ func (s *source) plan(path []string, value *yaml.Node) []splice {
 			return s.insert(parent, path[0], nest(path[1:], value))
 		case last && value == nil:
 			return s.orMoveAnchor(at.value(), s.remove(at))
-		case last || isNull(resolve(at.value())):
+		case last || yamlnode.IsNull(yamlnode.Resolve(at.value())):
 			return s.orMoveAnchor(at.value(), s.replace(at, nest(path[1:], value)))
 		}
 		if parent = at.value(); parent.Kind == yaml.AliasNode || s.firstAlias(parent, parent) != nil {
@@ -78,9 +80,9 @@ func (s *source) startDocument(key string, value *yaml.Node) []splice {
 
 // step is the file's own indentation.
 func (s *source) step() string {
-	for _, p := range pairs(s.root) {
-		if isMapping(p.value) && !isFlow(p.value) && len(s.indent(p.value)) >= p.key.Column {
-			return s.indent(p.value)[p.key.Column-1:]
+	for _, p := range yamlnode.Pairs(s.root) {
+		if yamlnode.IsMapping(p.Value) && !isFlow(p.Value) && len(s.indent(p.Value)) >= p.Key.Column {
+			return s.indent(p.Value)[p.Key.Column-1:]
 		}
 	}
 	return "  "
@@ -91,13 +93,13 @@ func (s *source) insert(parent *yaml.Node, key string, value *yaml.Node) []splic
 	label := inline(textNode(key)) + ":"
 	if !isFlow(parent) {
 		at, indent := s.lineEnd(s.end(parent)), s.indent(parent)
-		if isMapping(parent) {
+		if yamlnode.IsMapping(parent) {
 			return []splice{{at, at, "\n" + indent + label + block(value, indent, s.step())}}
 		}
 		return []splice{{at, at, "\n" + indent + "- " + inline(value)}}
 	}
 	text := inline(value)
-	if isMapping(parent) {
+	if yamlnode.IsMapping(parent) {
 		text = label + " " + text
 	}
 	if len(parent.Content) == 0 {
@@ -115,7 +117,7 @@ func (s *source) insert(parent *yaml.Node, key string, value *yaml.Node) []splic
 
 func (s *source) replace(at slot, value *yaml.Node) []splice {
 	old := at.value()
-	if !isMapping(at.parent) {
+	if !yamlnode.IsMapping(at.parent) {
 		from := s.start(old)
 		if s.has(from-1, '-') {
 			return []splice{{from, s.end(old), " " + inline(value)}}
@@ -134,7 +136,7 @@ func (s *source) replace(at slot, value *yaml.Node) []splice {
 	switch oneLine := s.lineEnd(colon) >= to; {
 	case oneLine && text[0] == '\n': // a comment stays on the key's line
 		return []splice{{colon + 1, to, ""}, {s.lineEnd(to), s.lineEnd(to), text}}
-	case oneLine && !isBlank(old):
+	case oneLine && !yamlnode.IsBlank(old):
 		return []splice{{s.start(old), to, text[1:]}}
 	case s.has(s.skip(colon+1, func(r rune) bool { return r == ' ' || r == '\t' }), '#') && !oneLine && !isFlow(at.parent):
 		if text[0] == '\n' {
@@ -157,7 +159,7 @@ func (s *source) remove(at slot) []splice {
 		}
 		return []splice{{from, s.skip(s.skipComma(to), func(r rune) bool { return r == ' ' }), ""}}
 	}
-	if !isMapping(at.parent) {
+	if !yamlnode.IsMapping(at.parent) {
 		if isOnly { // the space keeps the brackets under their key when the dash was not indented
 			return []splice{{s.body(at.parent), to, " []"}}
 		}

@@ -1,11 +1,14 @@
-package config
+package yamledit
 
 import (
 	"encoding/json"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/openclaw-go/openclaw/loader/internal/yamlnode"
 )
 
 func textNode(text string) *yaml.Node {
@@ -67,7 +70,7 @@ func nextNode(tokens *json.Decoder) *yaml.Node {
 
 // inline writes a value on one line, in a form that is valid anywhere. It refers to what has an anchor.
 func inline(n *yaml.Node) string {
-	if n = resolve(n); n.Anchor != "" {
+	if n = yamlnode.Resolve(n); n.Anchor != "" {
 		return "*" + n.Anchor
 	}
 	return spellOut(n, inline)
@@ -78,7 +81,7 @@ func spellOut(n *yaml.Node, inner func(*yaml.Node) string) string {
 	var parts []string
 	switch {
 	case n.Kind == yaml.MappingNode:
-		for key, value := range ownPairs(n) {
+		for key, value := range yamlnode.OwnPairs(n) {
 			parts = append(parts, spellOut(key, inner)+": "+inner(value))
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
@@ -96,9 +99,9 @@ func spellOut(n *yaml.Node, inner func(*yaml.Node) string) string {
 // isPlain reports text that every YAML reader takes for that text without quotes, also inside brackets.
 func isPlain(text string) bool {
 	odd := strings.ContainsFunc(text, func(r rune) bool {
-		return !isVariableName(string(r)) && !strings.ContainsRune("-./:@^~+=", r)
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./:@^~+=", r)
 	})
-	if _, isSwitch := ParseSwitch(text); odd || isSwitch || text == "" || strings.ContainsAny(text[:1], "-:@=") || strings.HasSuffix(text, ":") {
+	if _, isSwitch := yamlnode.ParseSwitch(text); odd || isSwitch || text == "" || strings.ContainsAny(text[:1], "-:@=") || strings.HasSuffix(text, ":") {
 		return false
 	}
 	untagged := yaml.Node{Kind: yaml.ScalarNode, Value: text}
@@ -107,11 +110,11 @@ func isPlain(text string) bool {
 
 // block writes what follows the colon of a key at indent: a mapping on lines of its own, anything else inline.
 func block(n *yaml.Node, indent, step string) string {
-	if !isMapping(n) || len(n.Content) == 0 || n.Anchor != "" {
+	if !yamlnode.IsMapping(n) || len(n.Content) == 0 || n.Anchor != "" {
 		return " " + inline(n)
 	}
 	var out strings.Builder
-	for key, value := range ownPairs(n) {
+	for key, value := range yamlnode.OwnPairs(n) {
 		out.WriteString("\n" + indent + step + inline(key) + ":" + block(value, indent+step, step))
 	}
 	return out.String()

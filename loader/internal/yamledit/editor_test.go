@@ -1,17 +1,13 @@
-package config
+package yamledit
 
 import (
 	"encoding/json"
-	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 
 	"go.yaml.in/yaml/v3"
@@ -19,19 +15,16 @@ import (
 
 func editorOf(t *testing.T, text string) *Editor {
 	t.Helper()
-	e, err := newEditor("openclaw.yaml", []byte(text))
+	e, err := New("openclaw.yaml", []byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return e
 }
 
-// change sets key to a JSON value, or unsets it for "".
+// change sets the value at a path such as a/b from JSON, or unsets it for "".
 func change(e *Editor, key, value string) error {
-	path, err := ParseKey(key)
-	if err != nil {
-		return err
-	}
+	path := strings.Split(key, "/")
 	if value == "" {
 		_, err := e.Unset(path...)
 		return err
@@ -42,27 +35,27 @@ func change(e *Editor, key, value string) error {
 func TestEditChangesOnlyWhatItNames(t *testing.T) {
 	for _, c := range []struct{ name, before, key, value, after string }{
 		{"value", "# top\na:   1   # one\n\n\nB: 'x'\n", "a", "2", "# top\na:   2   # one\n\n\nB: 'x'\n"},
-		{"empty file", "", "a.b", "true", "a:\n  b: true\n"},
+		{"empty file", "", "a/b", "true", "a:\n  b: true\n"},
 		{"only comments", "# nothing yet", "a", `"x"`, "# nothing yet\na: x\n"},
-		{"empty section", "a: # later\nz: 1\n", "a.b.c", `"x"`, "a: # later\n  b:\n    c: x\nz: 1\n"},
-		{"own indentation", "a:\n    b: 1 # b\n\n# z\nz: 1", "a.c.d", "1", "a:\n    b: 1 # b\n    c:\n        d: 1\n\n# z\nz: 1"},
-		{"BOM and CRLF", "\ufeffa:\r\n  b: 1\r\n", "a.c", "2", "\ufeffa:\r\n  b: 1\r\n  c: 2\r\n"},
-		{"flow", "a: {é: \"ü\", b: 1} # c\n", "a.b", `"${X}"`, "a: {é: \"ü\", b: \"${X}\"} # c\n"},
-		{"empty flow", "a: {}\n", "a.b.c", "1", "a: {b: {c: 1}}\n"},
+		{"empty section", "a: # later\nz: 1\n", "a/b/c", `"x"`, "a: # later\n  b:\n    c: x\nz: 1\n"},
+		{"own indentation", "a:\n    b: 1 # b\n\n# z\nz: 1", "a/c/d", "1", "a:\n    b: 1 # b\n    c:\n        d: 1\n\n# z\nz: 1"},
+		{"BOM and CRLF", "\ufeffa:\r\n  b: 1\r\n", "a/c", "2", "\ufeffa:\r\n  b: 1\r\n  c: 2\r\n"},
+		{"flow", "a: {é: \"ü\", b: 1} # c\n", "a/b", `"${X}"`, "a: {é: \"ü\", b: \"${X}\"} # c\n"},
+		{"empty flow", "a: {}\n", "a/b/c", "1", "a: {b: {c: 1}}\n"},
 		{"text like a number", "a: x\n", "a", `"1.10"`, "a: \"1.10\"\n"},
 		{"text like a switch", "a: x\n", "a", `"no"`, "a: \"no\"\n"},
 		{"block text", "a: |\n  one\n  # two\nb: 1\n", "a", `"x"`, "a: x\nb: 1\n"},
-		{"append to block list", "a:\n- x # x\nb: 1\n", "a.1", `"y"`, "a:\n- x # x\n- y\nb: 1\n"},
-		{"append to flow list", "a: [x]\n", "a.1", `"y"`, "a: [x, y]\n"},
-		{"remove item", "a:\n  - x # x\n  - y # y\n", "a.0", "", "a:\n  - y # y\n"},
-		{"remove key", "a:\n  b:\n    c: 1\n  # about d\n  d: 2\n", "a.b", "", "a:\n  # about d\n  d: 2\n"},
-		{"remove from flow", "a: {b: 1, c: 2, d: 3}\n", "a.d", "", "a: {b: 1, c: 2}\n"},
-		{"dot in a key", "a: {}\n", `a.b\.c`, "1", "a: {b.c: 1}\n"},
-		{"through an alias", "a: &d {x: 1}\nb: *d\n", "b.x", "2", "a: &d {x: 1}\nb: {<<: *d, x: 2}\n"},
-		{"beside a merge", "a: &d {x: 1}\nb:\n  <<: *d\n", "b.x", "2", "a: &d {x: 1}\nb:\n  <<: *d\n  x: 2\n"},
-		{"in a shared anchor", "a: &d # d\n  x: 1\nb: *d\n", "a.x", "2", "a:\n  <<: &d # d\n    x: 1\n  x: 2\nb: *d\n"},
+		{"append to block list", "a:\n- x # x\nb: 1\n", "a/1", `"y"`, "a:\n- x # x\n- y\nb: 1\n"},
+		{"append to flow list", "a: [x]\n", "a/1", `"y"`, "a: [x, y]\n"},
+		{"remove item", "a:\n  - x # x\n  - y # y\n", "a/0", "", "a:\n  - y # y\n"},
+		{"remove key", "a:\n  b:\n    c: 1\n  # about d\n  d: 2\n", "a/b", "", "a:\n  # about d\n  d: 2\n"},
+		{"remove from flow", "a: {b: 1, c: 2, d: 3}\n", "a/d", "", "a: {b: 1, c: 2}\n"},
+		{"dot in a key", "a: {}\n", "a/b.c", "1", "a: {b.c: 1}\n"},
+		{"through an alias", "a: &d {x: 1}\nb: *d\n", "b/x", "2", "a: &d {x: 1}\nb: {<<: *d, x: 2}\n"},
+		{"beside a merge", "a: &d {x: 1}\nb:\n  <<: *d\n", "b/x", "2", "a: &d {x: 1}\nb:\n  <<: *d\n  x: 2\n"},
+		{"in a shared anchor", "a: &d # d\n  x: 1\nb: *d\n", "a/x", "2", "a:\n  <<: &d # d\n    x: 1\n  x: 2\nb: *d\n"},
 		{"remove a shared anchor", "a: &d\n  x: 1\nb: *d\nc: *d\n", "a", "", "b: &d {x: 1}\nc: *d\n"},
-		{"remove what is inherited", "a: &d {x: 1, y: 2}\nb:\n  <<: *d\n", "b.x", "", "a: &d {x: 1, y: 2}\nb:\n  y: 2\n"},
+		{"remove what is inherited", "a: &d {x: 1, y: 2}\nb:\n  <<: *d\n", "b/x", "", "a: &d {x: 1, y: 2}\nb:\n  y: 2\n"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			e := editorOf(t, c.before)
@@ -122,7 +115,7 @@ func TestRandomEditsKeepEveryOtherValue(t *testing.T) {
 			before := e.Bytes()
 			tree := decoded(t, before)
 			path, value := randomPath(random, tree), values[random.IntN(len(values))]
-			if err := change(e, FormatKey(path), value); err != nil {
+			if err := change(e, strings.Join(path, "/"), value); err != nil {
 				t.Fatalf("seed %d: value %s: %v\n%s", seed, value, err, before)
 			}
 			want := normal(edited(tree, path, value))
@@ -220,7 +213,7 @@ func normal(tree any) any {
 }
 
 func TestRefusedEditChangesNothing(t *testing.T) {
-	for key, want := range map[string]string{"a.b": "holds a single value", "list.5": "from 0 to 1"} {
+	for key, want := range map[string]string{"a/b": "holds a single value", "list/5": "from 0 to 1"} {
 		e := editorOf(t, "a: 1\nlist: [x]\n")
 		if err := change(e, key, "1"); err == nil || !strings.Contains(err.Error(), want) || e.Changed() {
 			t.Errorf("%s: error %v, changed %v", key, err, e.Changed())
@@ -228,23 +221,30 @@ func TestRefusedEditChangesNothing(t *testing.T) {
 	}
 }
 
-func TestConcurrentEditsLoseNothing(t *testing.T) {
-	cfg := Scratch(filepath.Join(t.TempDir(), "new"))
-	var editors sync.WaitGroup
-	for i := range 8 {
-		editors.Go(func() {
-			err := Edit(t.Context(), cfg.Paths, func(e *Editor) error { return e.Set(EntryPath(fmt.Sprint(i), "enabled"), false) })
-			if err != nil {
-				t.Error(err)
+// FuzzEdit holds that an edit of any file either fails and changes nothing, or leaves the value that was asked for.
+func FuzzEdit(f *testing.F) {
+	for _, key := range []string{"base/inner/k", "copy/on", "merged/word", "flow/e", "items/1/0", "items/3/only", "tail/text"} {
+		f.Add(untidy, key, `{"m":["x: y"]}`)
+		f.Add(untidy, key, "")
+	}
+	f.Add("\ufeffa:\r\n  - [b]\r\n", "a/0/1", `"c"`)
+	f.Fuzz(func(t *testing.T, text, key, value string) {
+		e, err := New("fuzz.yaml", []byte(text))
+		if err != nil {
+			return
+		}
+		if err := change(e, key, value); err != nil {
+			if e.Changed() {
+				t.Fatalf("the edit failed with %v, and left %q", err, e.Bytes())
 			}
-		})
-	}
-	editors.Wait()
-	cfg, err := cfg.Reload()
-	if err != nil || len(cfg.Plugins) != 8 {
-		t.Fatalf("%v, %v", cfg, err)
-	}
-	if files, _ := os.ReadDir(cfg.Home); len(files) != 1 {
-		t.Errorf("left behind: %v", files)
-	}
+			return
+		}
+		saved, err := New("fuzz.yaml", e.Bytes())
+		if err != nil {
+			t.Fatalf("the edit left %q: %v", e.Bytes(), err)
+		}
+		if want, err := nodeOf(json.RawMessage(value)); err == nil && !sameValue(saved.Get(strings.Split(key, "/")...), want) {
+			t.Fatalf("the edit left %q", e.Bytes())
+		}
+	})
 }

@@ -1,31 +1,17 @@
-package config
+package yamledit
 
 import (
 	"go.yaml.in/yaml/v3"
-)
 
-// find gives the first node under n, in the order of the text, that is wanted. It does not enter skip.
-func find(n, skip *yaml.Node, wanted func(*yaml.Node) bool) *yaml.Node {
-	if n == skip {
-		return nil
-	}
-	if wanted(n) {
-		return n
-	}
-	for _, inner := range n.Content {
-		if found := find(inner, skip, wanted); found != nil {
-			return found
-		}
-	}
-	return nil
-}
+	"github.com/openclaw-go/openclaw/loader/internal/yamlnode"
+)
 
 // firstAlias is the first reference to anchored from outside of within, or nil.
 func (s *source) firstAlias(anchored, within *yaml.Node) *yaml.Node {
 	if anchored.Anchor == "" {
 		return nil
 	}
-	return find(s.root, within, func(n *yaml.Node) bool { return n.Alias == anchored })
+	return yamlnode.Find(s.root, within, func(n *yaml.Node) bool { return n.Alias == anchored })
 }
 
 // unshare lets the collection in a slot be changed without changing what its aliases, or its anchor, mean.
@@ -33,11 +19,11 @@ func (s *source) unshare(at slot) []splice {
 	n := at.value()
 	from, to := s.start(n), s.end(n)
 	switch {
-	case n.Kind == yaml.AliasNode && isMapping(n.Alias):
+	case n.Kind == yaml.AliasNode && yamlnode.IsMapping(n.Alias):
 		return []splice{{from, from, "{<<: "}, {to, to, "}"}}
 	case n.Kind == yaml.AliasNode:
 		return []splice{{from, to, spellOut(n.Alias, inline)}}
-	case !isMapping(n) || !isMapping(at.parent):
+	case !yamlnode.IsMapping(n) || !yamlnode.IsMapping(at.parent):
 		return s.moveAnchor(n, n)
 	case isFlow(n):
 		return []splice{{from, from, "{<<: "}, {to, to, "}"}}
@@ -55,7 +41,7 @@ func (s *source) unshare(at slot) []splice {
 
 // orMoveAnchor returns step, which deletes doomed, unless an anchor in there is needed elsewhere and has to move first.
 func (s *source) orMoveAnchor(doomed *yaml.Node, step []splice) []splice {
-	if needed := find(doomed, nil, func(n *yaml.Node) bool { return s.firstAlias(n, doomed) != nil }); needed != nil {
+	if needed := yamlnode.Find(doomed, nil, func(n *yaml.Node) bool { return s.firstAlias(n, doomed) != nil }); needed != nil {
 		return s.moveAnchor(needed, doomed)
 	}
 	return step
@@ -70,9 +56,9 @@ func (s *source) moveAnchor(anchored, within *yaml.Node) []splice {
 
 // stopInheriting takes one step towards a mapping that has copies of all it inherits but name, and no << key.
 func (s *source) stopInheriting(mapping *yaml.Node, name string) []splice {
-	for _, p := range pairs(mapping) {
-		if _, own := ownSlot(mapping, p.key.Value); !own && p.key.Value != name {
-			return s.insert(mapping, p.key.Value, p.value)
+	for _, p := range yamlnode.Pairs(mapping) {
+		if _, own := ownSlot(mapping, p.Key.Value); !own && p.Key.Value != name {
+			return s.insert(mapping, p.Key.Value, p.Value)
 		}
 	}
 	merge, _ := ownSlot(mapping, "<<")

@@ -1,56 +1,28 @@
-package config
+package yamledit
 
 import (
 	"bytes"
-	"sort"
 	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/openclaw-go/openclaw/loader/internal/yamlnode"
 )
 
-// lines holds the offset at which each line of a text starts.
-type lines []int
-
-// lineStarts counts lines as the YAML library does.
-func lineStarts(text []byte) lines {
-	starts := lines{0}
-	for i, r := range string(text) {
-		if isBreak(r) && !bytes.HasPrefix(text[i:], []byte("\r\n")) {
-			starts = append(starts, i+utf8.RuneLen(r))
-		}
-	}
-	return starts
-}
-
-func isBreak(r rune) bool {
-	return r == '\n' || r == '\r' || r == '\u0085' || r == '\u2028' || r == '\u2029'
-}
-
-func isSpace(r rune) bool { return r == ' ' || r == '\t' || isBreak(r) }
-
-// at is the number of the line that holds offset.
-func (l lines) at(offset int) int { return max(sort.SearchInts(l, offset+1), 1) }
-
-// start is the offset of a line, or end for one past the last.
-func (l lines) start(line, end int) int {
-	if line > len(l) {
-		return end
-	}
-	return l[line-1]
-}
+func isSpace(r rune) bool { return r == ' ' || r == '\t' || yamlnode.IsBreak(r) }
 
 // source is a parsed config beside its text. The YAML library records only where a node starts;
 // source finds where it ends, so that an edit can leave every other byte alone.
 type source struct {
 	text  []byte
 	root  *yaml.Node
-	lines lines
+	lines yamlnode.Lines
 }
 
 // start is the offset of a node, its anchor and tag included.
 func (s *source) start(n *yaml.Node) int {
-	at := s.lines.start(n.Line, len(s.text))
+	at := s.lines.Start(n.Line, len(s.text))
 	for range n.Column - 1 {
 		_, size := utf8.DecodeRune(s.text[at:])
 		at += size
@@ -65,7 +37,7 @@ func (s *source) body(n *yaml.Node) int {
 		at = s.skipBlanks(at)
 		at = s.skip(at, func(r rune) bool { return !isSpace(r) && !strings.ContainsRune(",]}", r) })
 	}
-	if isBlank(n) {
+	if yamlnode.IsBlank(n) {
 		return at
 	}
 	return s.skipBlanks(at)
@@ -146,12 +118,14 @@ func (s *source) skipComma(at int) int {
 
 func (s *source) has(at int, c byte) bool { return at < len(s.text) && s.text[at] == c }
 
-func (s *source) lineStart(at int) int { return s.lines[s.lines.at(at)-1] }
+func (s *source) lineStart(at int) int { return s.lines[s.lines.At(at)-1] }
 
 // lineEnd is the offset of the line break that follows at, and nextLine the offset after it.
-func (s *source) lineEnd(at int) int { return s.skip(at, func(r rune) bool { return !isBreak(r) }) }
+func (s *source) lineEnd(at int) int {
+	return s.skip(at, func(r rune) bool { return !yamlnode.IsBreak(r) })
+}
 
-func (s *source) nextLine(at int) int { return s.lines.start(s.lines.at(at)+1, len(s.text)) }
+func (s *source) nextLine(at int) int { return s.lines.Start(s.lines.At(at)+1, len(s.text)) }
 
 // indent is the white space that lines a new key or item up with those of a block.
 func (s *source) indent(block *yaml.Node) string {

@@ -1,14 +1,11 @@
-package config
+package yamlnode
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 	"unicode"
@@ -21,46 +18,24 @@ import (
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
-const (
-	maxFileBytes = 16 << 20
-	// maxValues bounds the config once its aliases are expanded.
-	maxValues = 1_000_000
-)
+// maxValues bounds a file once its aliases are expanded.
+const maxValues = 1_000_000
 
 const nbspMessage, nbspFix = "this line has a no-break space, which YAML does not take for a space", "type it again"
 
 // nbspAsSpace finds a no-break space, as pasted from a web page, where YAML needs a real one.
 var nbspAsSpace = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)(^ *-?|:)\x{a0}`) })
 
-// readFile reads a config or a secret, refusing one that is too large to be either.
-func readFile(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	var data bytes.Buffer
-	if info, err := f.Stat(); err == nil {
-		data.Grow(int(min(info.Size(), maxFileBytes)) + bytes.MinRead)
-	}
-	if _, err := data.ReadFrom(io.LimitReader(f, maxFileBytes+1)); err != nil {
-		return nil, err
-	}
-	if data.Len() > maxFileBytes {
-		return nil, &fs.PathError{Op: "read", Path: path, Err: fmt.Errorf("larger than the limit of %d MiB", maxFileBytes>>20)}
-	}
-	return data.Bytes(), nil
-}
-
-func decodeText(data []byte) ([]byte, error) {
+// DecodeText gives UTF-8 without a byte order mark.
+func DecodeText(data []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(xunicode.BOMOverride(transform.Nop), data)
 	return text, err
 }
 
-// parseYAML gives the top mapping of a config of a format that this release knows, or nil for an empty one.
+// Parse gives the top mapping of a file, or nil for an empty one. Its error is a [diag.List].
 // In the result no alias is circular and no mapping has a key twice.
-func parseYAML(file string, text []byte) (*yaml.Node, error) {
-	r := report{file: file}
+func Parse(file string, text []byte) (*yaml.Node, error) {
+	r := Report{File: file}
 	if err := diag.ConflictMarker(file, text); err != nil {
 		return nil, err
 	}
@@ -73,51 +48,35 @@ func parseYAML(file string, text []byte) (*yaml.Node, error) {
 			return nil, diag.List{syntaxError(file, text, err)}
 		}
 		switch top := document.Content[0]; {
-		case isBlank(top):
+		case IsBlank(top):
 		case root != nil:
-			r.add(&document, "syntax", "a second YAML document starts here", "remove this --- line")
+			r.Add(&document, "syntax", "a second YAML document starts here", "remove this --- line")
 		case top.Kind != yaml.MappingNode:
-			r.add(top, "wrong-type", "the config must be a mapping of settings", "write each as `key: value`")
+			r.Add(top, "wrong-type", "the config must be a mapping of settings", "write each as `key: value`")
 		default:
 			root = top
 		}
 	}
 	if root != nil && r.checkTree(root, map[*yaml.Node]int{}) > maxValues {
-		r.add(root, "too-large", fmt.Sprintf("with its aliases expanded, the config passes the limit of %d values", maxValues), "")
+		r.Add(root, "too-large", fmt.Sprintf("with its aliases expanded, the config passes the limit of %d values", maxValues), "")
 	}
-	if r.findings == nil {
-		r.checkFormat(child(root, "version"))
-	}
-	return root, r.findings.Err()
-}
-
-func (r *report) checkFormat(n *yaml.Node) {
-	if isNull(n) {
-		return
-	}
-	switch version, err := strconv.Atoi(n.Value); {
-	case err != nil || version < 1:
-		r.add(n, "format-version", "version is the config's format, a whole number", fmt.Sprintf("write `version: %d`", FormatVersion))
-	case version > FormatVersion:
-		r.add(n, "format-version", fmt.Sprintf("this config has format version %d, newer than the %d that this openclaw reads", version, FormatVersion),
-			"upgrade openclaw")
-	}
+	return root, r.Findings.Err()
 }
 
 // checkTree counts the values that n expands to. sizes holds the count of each anchor that is complete.
-func (r *report) checkTree(n *yaml.Node, sizes map[*yaml.Node]int) int {
+func (r *Report) checkTree(n *yaml.Node, sizes map[*yaml.Node]int) int {
 	if n.Kind == yaml.AliasNode {
 		size, complete := sizes[n.Alias]
 		if !complete {
-			r.add(n, "syntax", "this alias stands inside its own anchor", "")
+			r.Add(n, "syntax", "this alias stands inside its own anchor", "")
 		}
 		return size
 	}
 	if n.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(n.Tag, "!!") {
-		r.add(n, "syntax", "a value that starts with ! is a YAML tag, and the config has none", "put the value in quotes")
+		r.Add(n, "syntax", "a value that starts with ! is a YAML tag, and the config has none", "put the value in quotes")
 	}
 	if n.Style == 0 && strings.Contains(n.Value, "\u00a0") && nbspAsSpace().MatchString(n.Value) {
-		r.add(n, "syntax", nbspMessage, nbspFix)
+		r.Add(n, "syntax", nbspMessage, nbspFix)
 	}
 	if n.Kind == yaml.MappingNode {
 		r.checkKeys(n)
@@ -132,20 +91,20 @@ func (r *report) checkTree(n *yaml.Node, sizes map[*yaml.Node]int) int {
 	return size
 }
 
-func (r *report) checkKeys(mapping *yaml.Node) {
+func (r *Report) checkKeys(mapping *yaml.Node) {
 	lines := make(map[string]int, len(mapping.Content)/2)
-	for key, value := range ownPairs(mapping) {
+	for key, value := range OwnPairs(mapping) {
 		switch line, twice := lines[key.Value]; {
 		case key.Kind != yaml.ScalarNode:
-			r.add(key, "syntax", "a key must be plain text", "put a value that starts with { or [ in quotes")
+			r.Add(key, "syntax", "a key must be plain text", "put a value that starts with { or [ in quotes")
 		case isMerge(key):
 			for _, merged := range mergedBy(value) {
 				if merged.Kind != yaml.MappingNode {
-					r.add(key, "syntax", "<< merges mappings only", "")
+					r.Add(key, "syntax", "<< merges mappings only", "")
 				}
 			}
 		case twice:
-			r.add(key, "duplicate-key", fmt.Sprintf("%q is already set on line %d", key.Value, line), "keep one of them")
+			r.Add(key, "duplicate-key", fmt.Sprintf("%q is already set on line %d", key.Value, line), "keep one of them")
 		}
 		lines[key.Value] = key.Line
 	}
@@ -158,25 +117,25 @@ func syntaxError(file string, text []byte, err error) diag.Diagnostic {
 	if _, err := fmt.Sscanf(d.Message, "line %d:", &d.Line); err == nil {
 		_, d.Message, _ = strings.Cut(d.Message, ": ")
 	}
-	lines := lineStarts(text)
+	lines := LineStarts(text)
 	if name, ok := strings.CutPrefix(d.Message, "unknown anchor '"); ok {
 		// The name stays out of the message: it may be a password that starts with *.
-		d.Line = lines.at(bytes.Index(text, []byte("*"+strings.TrimSuffix(name, "' referenced"))))
+		d.Line = lines.At(bytes.Index(text, []byte("*"+strings.TrimSuffix(name, "' referenced"))))
 		d.Message, d.Fix = "a value that starts with * is an alias, and no anchor has this name", "put the value in quotes"
 		return d
 	}
 	if at := bytes.IndexFunc(text, isNotText); at >= 0 {
-		d.Line = lines.at(at)
+		d.Line = lines.At(at)
 		d.Message, d.Fix = "this line holds a control character, or is not UTF-8", "save the file as UTF-8"
 		return d
 	}
 	if at := nbspAsSpace().FindIndex(text); at != nil {
-		d.Line = lines.at(at[1] - 1)
+		d.Line = lines.At(at[1] - 1)
 		d.Message, d.Fix = nbspMessage, nbspFix
 		return d
 	}
 	// The library names either the line at fault or the one before it.
-	near := text[lines.start(d.Line, len(text)):lines.start(d.Line+2, len(text))]
+	near := text[lines.Start(d.Line, len(text)):lines.Start(d.Line+2, len(text))]
 	switch {
 	case bytes.HasPrefix(near, []byte("\t")) || bytes.Contains(near, []byte("\n\t")):
 		d.Fix = "indent with spaces, not tabs"
@@ -193,4 +152,19 @@ func syntaxError(file string, text []byte, err error) diag.Diagnostic {
 
 func isNotText(r rune) bool {
 	return r == utf8.RuneError || unicode.IsControl(r) && !unicode.IsSpace(r)
+}
+
+// Report collects the findings about one file.
+type Report struct {
+	File     string
+	Findings diag.List
+}
+
+// Add notes a finding at n, which is nil for a value that did not come from the file.
+func (r *Report) Add(n *yaml.Node, rule, message, fix string) {
+	var at diag.Position
+	if n != nil && n.Line > 0 {
+		at = diag.Position{File: r.File, Line: n.Line, Column: n.Column}
+	}
+	r.Findings = append(r.Findings, diag.Diagnostic{Position: at, Rule: rule, Message: message, Fix: fix})
 }

@@ -1,0 +1,90 @@
+package config
+
+import (
+	"fmt"
+	"net"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/openclaw-go/openclaw/loader/internal/yamlnode"
+	"github.com/openclaw-go/openclaw/registry"
+	"github.com/openclaw-go/openclaw/schema"
+)
+
+func (c *Config) finish(d *decoder, written yamlnode.Pair) {
+	for _, p := range yamlnode.Pairs(yamlnode.Child(written.Value, "agents")) {
+		if err := CheckAgentID(p.Key.Value); err != nil {
+			d.Add(p.Key, "bad-value", err.Error(), "")
+			delete(c.Agents, p.Key.Value)
+		}
+	}
+	c.Agents[MainAgent] = c.Agents[MainAgent]
+}
+
+// finish refuses a rule that can match no repository, since a plugin would then be taken from anyone without a word.
+func (r *TrustRule) finish(d *decoder, written yamlnode.Pair) {
+	if d.required(written.Value, "a trust rule", "repository") != "" && !registry.IsPattern(r.Repository) {
+		d.Add(yamlnode.Child(written.Value, "repository"), "bad-value",
+			"a trust rule's repository must be HOST/PATH or oci:DIR, without a version", "write it like ghcr.io/acme/*")
+	}
+	d.required(written.Value, "a trust rule", "key")
+}
+
+func (m *Mirror) finish(d *decoder, written yamlnode.Pair) {
+	prefix := func(key string) string {
+		// PREFIX/* is how a trust rule would say PREFIX.
+		prefix := strings.TrimSuffix(d.required(written.Value, "a mirror", key), "/*")
+		if prefix != "" && !registry.IsPrefix(prefix) {
+			d.Add(yamlnode.Child(written.Value, key), "bad-value",
+				"a mirror's "+key+" must be HOST/PATH or oci:DIR, without a scheme, pattern or version", "write it like ghcr.io/acme")
+		}
+		return prefix
+	}
+	m.From, m.To = prefix("from"), prefix("to")
+}
+
+func (g *Gateway) finish(d *decoder, written yamlnode.Pair) {
+	if _, _, err := net.SplitHostPort(g.Listen); err != nil {
+		at := yamlnode.Child(written.Value, "listen")
+		if textOf(at) != g.Listen { // it came from a flag or a variable
+			at = nil
+		}
+		d.Add(at, "bad-value", "gateway.listen must be HOST:PORT", "write it like 127.0.0.1:18700")
+	}
+}
+
+func (a *Agent) finish(d *decoder, written yamlnode.Pair) {
+	// Here a bare ~ is the home folder, and not YAML's null.
+	if n := yamlnode.Child(written.Value, "workspace"); n != nil && n.Value == "~" {
+		a.Workspace = "~"
+	}
+	// A model is put together one `config set` at a time, so only its address is required.
+	if model := yamlnode.Child(written.Value, "model"); len(yamlnode.Pairs(model)) == 0 || d.required(model, "a model", "url") == "" {
+		a.Model = nil
+	}
+}
+
+func (c *Channel) finish(d *decoder, written yamlnode.Pair) {
+	if err := CheckAgentID(c.Agent); err != nil {
+		d.Add(yamlnode.Child(written.Value, "agent"), "bad-value", err.Error(), "")
+	}
+}
+
+// finish checks the entry apart from the rest of the config, so that a mistake in it stops this plugin alone.
+func (p *Plugin) finish(d *decoder, written yamlnode.Pair) {
+	own, path := yamlnode.Report{File: d.File}, EntryPath(written.Key.Value)
+	checkShape(&own, written.Value, format().at(path), path)
+	if err := schema.CheckID(written.Key.Value); err != nil {
+		own.Add(written.Key, "bad-value", err.Error(), "")
+	}
+	p.Problems, p.config = own.Findings, yamlnode.Child(written.Value, "config")
+}
+
+func (d *decoder) required(section *yaml.Node, what, key string) string {
+	text := textOf(yamlnode.Child(section, key))
+	if text == "" {
+		d.Add(section, ruleMissingKey, fmt.Sprintf("%s needs %q", what, key), "")
+	}
+	return text
+}
