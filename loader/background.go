@@ -42,65 +42,68 @@ func (h *Host) Start(options StartOptions) error {
 	g := h.current.Load()
 	g.warnOfProblems()
 	for _, p := range g.plugins {
-		p.startBackground(options)
+		p.background.start(options)
 	}
 	g.observe(schema.GatewayStart, "", sdk.Gateway{Address: options.Address})
 	return nil
 }
 
-// background is the goroutine that keeps one plugin's services and channels running.
+// background is the goroutine that keeps one plugin's services and channels running. Host.changing guards it.
 type background struct {
+	plugin *plugin
+	// cancel is nil while the goroutine does not run.
 	cancel context.CancelFunc
 	done   chan struct{}
 }
 
-func (p *plugin) units(options StartOptions) []wire.Unit {
+func (d *definition) units(options StartOptions) []wire.Unit {
 	var units []wire.Unit
-	for _, id := range slices.Sorted(slices.Values(p.grants.Services)) {
+	for _, id := range slices.Sorted(slices.Values(d.grants.Services)) {
 		units = append(units, wire.Unit{ID: id})
 	}
 	if !options.NoChannels {
-		for _, id := range slices.Sorted(maps.Keys(p.grants.Channels)) {
+		for _, id := range slices.Sorted(maps.Keys(d.grants.Channels)) {
 			units = append(units, wire.Unit{Channel: true, ID: id})
 		}
 	}
 	return units
 }
 
-// startBackground returns after the first attempt. It needs host.changing, as does stopBackground.
-func (p *plugin) startBackground(options StartOptions) {
+// start returns after the first attempt.
+func (b *background) start(options StartOptions) {
+	p := b.plugin
 	units := p.units(options)
-	if !p.enabled || len(units) == 0 || p.background != nil {
+	if !p.enabled || len(units) == 0 || b.cancel != nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(p.host.ctx)
 	done, attempted := make(chan struct{}), make(chan struct{})
-	p.background = &background{cancel, done}
+	b.cancel, b.done = cancel, done
 	go func() {
 		defer close(done)
 		attempt := sync.OnceFunc(func() { close(attempted) })
 		defer attempt()
-		err := p.underLease(ctx, options, attempt, func(ctx context.Context) { p.keepRunning(ctx, units, attempt) })
+		err := underLease(ctx, p, options, attempt, func(ctx context.Context) { b.keepRunning(ctx, units, attempt) })
 		if err != nil && ctx.Err() == nil {
-			p.report("its services and channels cannot start", err)
+			p.record.report("its services and channels cannot start", err)
 		}
 	}()
 	<-attempted
 }
 
-func (p *plugin) stopBackground() {
-	if b := p.background; b != nil {
+func (b *background) stop() {
+	if b.cancel != nil {
 		b.cancel()
 		<-b.done
-		p.background = nil
+		b.cancel = nil
 	}
 }
 
 // keepRunning runs units, again whenever they fail, until ctx ends.
-func (p *plugin) keepRunning(ctx context.Context, units []wire.Unit, attempted func()) {
+func (b *background) keepRunning(ctx context.Context, units []wire.Unit, attempted func()) {
 	for failures := 0; ctx.Err() == nil; failures++ {
 		// The supervisor reports a process that fails to start, or crashes.
-		if proc, err := p.hold(ctx); err == nil {
+		if proc, err := b.plugin.supervisorFor(noAgent).hold(ctx); err == nil {
 			began := time.Now()
 			proc.runUnits(ctx, units, attempted)
 			proc.drop()
@@ -127,7 +130,7 @@ func (proc *process) runUnits(ctx context.Context, units []wire.Unit, started fu
 				err = fmt.Errorf("%w; Start must return once it is running", err)
 				defer proc.killAndWait()
 			}
-			p.report(unit.String()+" failed to start", err)
+			p.record.report(unit.String()+" failed to start", err)
 			proc.stopUnits(units[:i], limit)
 			return
 		}
@@ -160,7 +163,7 @@ func (proc *process) stopUnits(units []wire.Unit, limit time.Duration) {
 	}
 	for _, unit := range slices.Backward(units) {
 		if err := proc.StopUnit(p.host.ctx, unit, limit); err != nil && proc.Alive() {
-			p.report(unit.String()+" failed to stop", err)
+			p.record.report(unit.String()+" failed to stop", err)
 			overdue = overdue || errors.Is(err, wire.ErrTimeout)
 		}
 	}
@@ -168,9 +171,4 @@ func (proc *process) stopUnits(units []wire.Unit, limit time.Duration) {
 	if overdue || !proc.Alive() {
 		proc.killAndWait()
 	}
-}
-
-func (proc *process) killAndWait() {
-	proc.Kill()
-	<-proc.Exited()
 }

@@ -31,3 +31,7 @@ func (e kindError) Unwrap() []error { return []error{e.kind, e.cause} }
 func failure(kind error, format string, args ...any) error {
 	return kindError{kind, fmt.Errorf(format, args...)}
 }
+
+func cannotRun(id string, cause error) error {
+	return failure(ErrUnavailable, "plugin %s cannot run: %w", id, cause)
+}

@@ -104,19 +104,19 @@ func (h *Host) listPlugins(set *installed.Set, given []*Plugin) ([]*plugin, erro
 	var plugins []*plugin
 	isGiven := map[string]bool{}
 	for _, g := range given {
-		p, err := newGivenPlugin(h, set.Config, g)
+		d, err := defineGiven(set.Config, g)
 		if err != nil {
 			return nil, err
 		}
-		if entry := set.Plugin(p.id); isGiven[p.id] || entry != nil && entry.Locked != nil {
-			return nil, fmt.Errorf("two plugins have the id %s; uninstall it, or leave it out of the program", p.id)
+		if entry := set.Plugin(d.id); isGiven[d.id] || entry != nil && entry.Locked != nil {
+			return nil, fmt.Errorf("two plugins have the id %s; uninstall it, or leave it out of the program", d.id)
 		}
-		isGiven[p.id] = true
-		plugins = append(plugins, p)
+		isGiven[d.id] = true
+		plugins = append(plugins, newPlugin(h, d))
 	}
 	for _, entry := range set.All() {
 		if !isGiven[entry.ID] {
-			plugins = append(plugins, newInstalledPlugin(h, set.Config, entry))
+			plugins = append(plugins, newPlugin(h, defineInstalled(set.Config, entry)))
 		}
 	}
 	slices.SortFunc(plugins, func(a, b *plugin) int { return cmp.Compare(a.id, b.id) })

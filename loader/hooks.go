@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"iter"
 	"time"
 
@@ -33,6 +34,9 @@ func (b hookBinding) timeout() time.Duration {
 	return limit
 }
 
+// secrets masks what the hook has answered. A plugin that has answered is prepared.
+func (b hookBinding) secrets() *preparation { return b.plugin.prepared.Load() }
+
 // ask fires a hook that the session waits for.
 func ask[Answer any](ctx context.Context, v visit, b hookBinding, event runner.Event) (answer Answer, err error) {
 	proc, err := v.session.process(ctx, b.plugin)
@@ -59,7 +63,7 @@ func (b hookBinding) ruling(ctx context.Context, subject string, err error, bloc
 	case err == nil && blocks && reason == "":
 		return failure(ErrBlocked, "plugin %s blocked %s", b.plugin.id, subject)
 	case err == nil && blocks:
-		return failure(ErrBlocked, "plugin %s blocked %s: %s", b.plugin.id, subject, b.plugin.mask(reason))
+		return failure(ErrBlocked, "plugin %s blocked %s: %s", b.plugin.id, subject, b.secrets().mask(reason))
 	case err == nil && rewrites && b.May == schema.MayBlock:
 		err = errors.New(`it tried to rewrite, but its manifest says may: "block"`)
 	case err == nil:
@@ -86,7 +90,7 @@ func (v visit) rewriteCall(ctx context.Context, call sdk.ToolCall) (json.RawMess
 			if err = errors.Join(v.checkSize(call), jsoncheck.Unambiguous(call.Args)); err == nil {
 				event = runner.EncodeEvent(call)
 				// Masking would have the tool act on a value that nobody meant.
-				if b.plugin.hasSecret(call.Args) && !b.plugin.hasSecret(before) {
+				if b.secrets().hasSecret(call.Args) && !b.secrets().hasSecret(before) {
 					err = errors.New("it put one of its secrets into the arguments, where other plugins would see it")
 				}
 			}
@@ -123,7 +127,7 @@ func (v visit) clearReply(ctx context.Context, event sdk.MessageSending) (string
 				return "", err
 			}
 			if verdict.Text != nil {
-				event.Message.Text = b.plugin.mask(*verdict.Text)
+				event.Message.Text = b.secrets().mask(*verdict.Text)
 			}
 		}
 	}
@@ -138,8 +142,16 @@ func (v visit) promptContext(ctx context.Context, event sdk.MessageReceived) []s
 		if err != nil {
 			b.plugin.log().Warn("hook failed", "hook", b.name, "error", err)
 		} else if text != "" {
-			added = append(added, b.plugin.mask(text))
+			added = append(added, b.secrets().mask(text))
 		}
 	}
 	return added
+}
+
+// declaredIn checks that the manifest, and not only the lock, has the hook as b describes it.
+func (b hookBinding) declaredIn(m *schema.Manifest) error {
+	if hook, ok := m.Hooks[b.name]; !ok || hook.May != b.May || len(hook.Tools) > 0 && len(b.Tools) == 0 {
+		return fmt.Errorf("the lock's %s hook is not the manifest's; run: openclaw install", b.name)
+	}
+	return nil
 }

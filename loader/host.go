@@ -114,6 +114,7 @@ func Open(options Options) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
+	h.ctx, h.cancel = context.WithCancel(context.Background())
 	plugins, err := h.listPlugins(set, h.given)
 	if err != nil {
 		return nil, err
@@ -122,7 +123,6 @@ func Open(options Options) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	h.ctx, h.cancel = context.WithCancel(context.Background())
 	h.chats.ctx, h.chats.cut = context.WithCancel(h.ctx)
 	h.current.Store(g)
 	h.sessions.open(h)
@@ -172,7 +172,7 @@ func (h *Host) Shutdown(ctx context.Context) error {
 	g := h.current.Load()
 	if serving := h.serving.Swap(nil); serving != nil {
 		for _, p := range slices.Backward(g.plugins) {
-			p.stopBackground()
+			p.background.stop()
 		}
 		_ = h.chats.open.wait(h.ctx)
 		g.observe(schema.GatewayStop, "", sdk.Gateway{Address: serving.Address})

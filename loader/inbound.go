@@ -50,7 +50,7 @@ func (h *Host) deliver(proc *process, message sdk.InboundMessage, finished func(
 		return errors.New("this host is not running channels")
 	}
 	if err := checkSender(h.Config(), message); err != nil {
-		if sender := proc.plugin.mask(message.SenderID); proc.MayLog(len(sender)) {
+		if sender := proc.mask(message.SenderID); proc.MayLog(len(sender)) {
 			proc.plugin.log().Info("dropped a message from a sender that is not in allowFrom", "channel", message.Channel, "sender", sender)
 		}
 		return err
@@ -64,11 +64,11 @@ func (h *Host) deliver(proc *process, message sdk.InboundMessage, finished func(
 	}
 	proc.holdAgain()
 	// The ids must stay as they are, for the reply to find its way.
-	message.Text, message.SenderName = proc.plugin.mask(message.Text), proc.plugin.mask(message.SenderName)
+	message.Text, message.SenderName = proc.mask(message.Text), proc.mask(message.SenderName)
 	session := &Session{h, channelSession(h.Config(), message)}
 	h.chats.push(session.id, func() {
 		err := session.answer(proc, message)
-		if key := proc.plugin.mask(session.id.SessionKey); err != nil && proc.MayLog(len(key)+len(err.Error())) {
+		if key := proc.mask(session.id.SessionKey); err != nil && proc.MayLog(len(key)+len(err.Error())) {
 			proc.plugin.log().Warn("a message went unanswered", "session", key, "error", err)
 		}
 		// A turn that the host's own end cut short is not finished with: the channel keeps it for the next host.

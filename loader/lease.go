@@ -22,7 +22,7 @@ type lease struct {
 
 // underLease calls run whenever this host has the plugin's lease, until ctx ends. run must return
 // when its context ends. waiting is called if the host has to stand by.
-func (p *plugin) underLease(ctx context.Context, options StartOptions, waiting func(), run func(context.Context)) error {
+func underLease(ctx context.Context, p *plugin, options StartOptions, waiting func(), run func(context.Context)) error {
 	folder := filepath.Join(p.config.StateDir, "leases")
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err

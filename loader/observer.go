@@ -16,18 +16,19 @@ const (
 	// A plugin's queue holds this many bytes of events, each counted as at least minEventWeight.
 	queueWeight    = 64 << 20
 	minEventWeight = 16 << 10
-	// patience is how long others wait for an observer that lags: callers for room in its queue,
+	// maxObserverWait is how long others wait for an observer that lags: callers for room in its queue,
 	// and observers of lower priority for their turn.
-	patience = time.Second
+	maxObserverWait = time.Second
 	// Events that have piled up go to the plugin together, up to this weight.
 	batchWeight = 64 * minEventWeight
 )
 
 // observer is the queue of one plugin's observing hooks. Events wait here, not their callers,
-// so an observer that is slow or hung delays nobody until it is full, and then for at most patience.
+// so an observer that is slow or hung delays nobody until it is full, and then for at most maxObserverWait.
 type observer struct {
-	setUp sync.Once
-	room  *semaphore.Weighted
+	plugin *plugin
+	setUp  sync.Once
+	room   *semaphore.Weighted
 	// stalled is set when a caller has waited for room in vain; later ones then do not wait.
 	stalled atomic.Bool
 
@@ -57,12 +58,12 @@ func (g *generation) observe(name schema.HookName, tool string, event any) {
 			last.event, last.fired = runner.EncodeEvent(event), time.Now()
 		}
 		last.hook, last.after, last.seen = b, last.seen, make(chan struct{})
-		b.plugin.enqueue(last)
+		b.plugin.observer.enqueue(last)
 	}
 }
 
-func (p *plugin) enqueue(next observation) {
-	o := &p.observer
+func (o *observer) enqueue(next observation) {
+	p := o.plugin
 	admitted := o.admit(p.host.ctx, next.weight())
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -78,7 +79,7 @@ func (p *plugin) enqueue(next observation) {
 	if !o.working {
 		o.working = true
 		p.retain()
-		go p.showEvents()
+		go o.showEvents()
 	}
 }
 
@@ -90,7 +91,7 @@ func (o *observer) admit(ctx context.Context, weight int64) bool {
 	if o.stalled.Load() {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, maxObserverWait)
 	defer cancel()
 	admitted := o.room.Acquire(ctx, weight) == nil
 	o.stalled.Store(!admitted)
@@ -98,9 +99,9 @@ func (o *observer) admit(ctx context.Context, weight int64) bool {
 }
 
 // showEvents works through the queue until it is empty.
-func (p *plugin) showEvents() {
+func (o *observer) showEvents() {
+	p := o.plugin
 	defer p.release()
-	o := &p.observer
 	for {
 		o.mu.Lock()
 		batch := o.queue
@@ -115,7 +116,7 @@ func (p *plugin) showEvents() {
 		}
 		o.mu.Unlock()
 		for len(batch) > 0 {
-			shown := batch[:p.show(batch)]
+			shown := batch[:o.show(batch)]
 			for _, next := range shown {
 				close(next.seen)
 				o.room.Release(next.weight())
@@ -128,19 +129,19 @@ func (p *plugin) showEvents() {
 }
 
 // show hands the plugin the first of waiting, and as many more as can go with it. It returns how many are done with.
-func (p *plugin) show(waiting []observation) int {
-	first := waiting[0]
+func (o *observer) show(waiting []observation) int {
+	p, first := o.plugin, waiting[0]
 	if !first.isDue() {
 		select {
 		case <-first.after:
-		case <-time.After(time.Until(first.fired.Add(patience))):
+		case <-time.After(time.Until(first.fired.Add(maxObserverWait))):
 		}
 	}
 	// A backlog must not keep a plugin that was replaced or removed running for hours.
 	if g := p.host.current.Load(); g.plugin(p.id) != p && time.Since(first.fired) > g.config.Limits.ToolTimeout {
-		p.observer.mu.Lock()
-		defer p.observer.mu.Unlock()
-		p.observer.dropped++
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.dropped++
 		return 1
 	}
 	events, weight := [][]byte{first.event}, first.weight()
@@ -150,7 +151,7 @@ func (p *plugin) show(waiting []observation) int {
 		}
 		events = append(events, next.event)
 	}
-	failures, err := p.observe(first.hook, events)
+	failures, err := first.hook.observe(events)
 	if err != nil {
 		if p.host.ctx.Err() == nil {
 			p.log().Warn("hook failed", "hook", first.hook.name, "events", len(events), "error", err)
@@ -171,12 +172,13 @@ func (o observation) isDue() bool {
 	case <-o.after:
 		return true
 	default:
-		return o.after == nil || time.Since(o.fired) > patience
+		return o.after == nil || time.Since(o.fired) > maxObserverWait
 	}
 }
 
-func (p *plugin) observe(b hookBinding, events [][]byte) (failures []string, err error) {
-	proc, err := p.hold(p.host.ctx)
+func (b hookBinding) observe(events [][]byte) (failures []string, err error) {
+	p := b.plugin
+	proc, err := p.supervisorFor(noAgent).hold(p.host.ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -88,8 +88,8 @@ func (g *generation) sameTools(next *generation) bool {
 	return slices.Equal(was.Tools.Disabled, is.Tools.Disabled) && slices.Equal(was.Tools.Enabled, is.Tools.Enabled) &&
 		maps.EqualFunc(was.Agents, is.Agents, func(a, b config.Agent) bool { return a.Workspace == b.Workspace && a.Sandboxed == b.Sandboxed }) &&
 		slices.EqualFunc(g.plugins, next.plugins, func(a, b *plugin) bool {
-			// What kept a plugin from starting may have been mended.
-			return !a.enabled && !b.enabled || a == b && a.status().State != runner.StateFailed
+			// What kept a plugin from starting may have been fixed.
+			return !a.enabled && !b.enabled || a == b && a.record.status().State != runner.StateFailed
 		})
 }
 
@@ -106,18 +106,18 @@ func (h *Host) swap(old, next *generation) {
 	}
 	for _, p := range slices.Backward(old.plugins) {
 		if successor := next.plugin(p.id); successor != p {
-			if p.wasStarted.Load() && successor != nil && successor.enabled {
+			if p.wasStarted() && successor != nil && successor.enabled {
 				successor.log().Info("plugin reloaded", "version", successor.version)
-				successor.recordStatus()
+				successor.record.changed()
 			}
-			p.stopBackground()
-			p.cutStreamsAfter(next.config.Limits.ToolTimeout)
+			p.background.stop()
+			p.routes.cutStreamsAfter(next.config.Limits.ToolTimeout)
 		}
 	}
 	old.release()
 	if serving := h.serving.Load(); serving != nil {
 		for _, p := range next.plugins {
-			p.startBackground(*serving)
+			p.background.start(*serving)
 		}
 	}
 }

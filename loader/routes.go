@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/openclaw-go/openclaw/loader/internal/runner"
@@ -27,7 +28,7 @@ func (h *Host) Routes(authenticate func(http.Handler) http.Handler) http.Handler
 		}
 		defer p.release()
 		// What does not match gets the mux's 404, 405 or redirect.
-		handler, _ := p.routeMux().Handler(r)
+		handler := p.routes.match(r)
 		if route, matched := handler.(pluginRoute); !matched || route.Auth != schema.AuthPlugin {
 			handler = authenticate(handler)
 		}
@@ -57,16 +58,24 @@ func (h *Host) retainPlugin(id string) *plugin {
 	return p
 }
 
-func (p *plugin) routeMux() *http.ServeMux {
-	p.routesOnce.Do(func() {
-		p.routes = http.NewServeMux()
-		for name, route := range p.grants.Routes {
+// routeTable matches requests to one plugin's routes. It is built on first use.
+type routeTable struct {
+	plugin *plugin
+	once   sync.Once
+	mux    *http.ServeMux
+}
+
+func (t *routeTable) match(r *http.Request) http.Handler {
+	t.once.Do(func() {
+		t.mux = http.NewServeMux()
+		for name, route := range t.plugin.grants.Routes {
 			prefixed := route
-			prefixed.Path = "/plugins/" + p.id + route.Path
-			p.routes.Handle(prefixed.Pattern(), pluginRoute{route, name, p})
+			prefixed.Path = "/plugins/" + t.plugin.id + route.Path
+			t.mux.Handle(prefixed.Pattern(), pluginRoute{route, name, t.plugin})
 		}
 	})
-	return p.routes
+	handler, _ := t.mux.Handler(r)
+	return handler
 }
 
 type pluginRoute struct {
@@ -82,7 +91,7 @@ func (route pluginRoute) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		runner.RefuseBody(w, limit)
 		return
 	}
-	proc, err := p.hold(r.Context())
+	proc, err := p.supervisorFor(noAgent).hold(r.Context())
 	if err != nil {
 		// The caller may be anybody, so the cause goes only to the log.
 		w.Header().Set("Retry-After", "5")
@@ -103,8 +112,11 @@ func (route pluginRoute) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // cutStreamsAfter ends the requests that still hold a replaced plugin once limit has passed:
 // an event stream or a WebSocket never finishes by itself.
-func (p *plugin) cutStreamsAfter(limit time.Duration) {
-	if proc := p.running.Load(); proc != nil && len(p.grants.Routes) > 0 {
+func (t *routeTable) cutStreamsAfter(limit time.Duration) {
+	if len(t.plugin.grants.Routes) == 0 {
+		return
+	}
+	for _, proc := range t.plugin.processes() {
 		go func() {
 			select {
 			case <-proc.Exited():

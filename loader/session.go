@@ -105,7 +105,8 @@ func modeOf(cfg *config.Config, agent string) agentMode {
 
 // process returns p's process, and keeps it running for as long as the session lives.
 func (s *liveSession) process(ctx context.Context, p *plugin) (*process, error) {
-	if proc := p.running.Load(); proc != nil && proc.Alive() {
+	supervisor := p.supervisorFor(s.id.AgentID)
+	if proc := supervisor.running.Load(); proc != nil && proc.Alive() {
 		s.mu.Lock()
 		_, held := s.offers[proc]
 		s.mu.Unlock()
@@ -113,7 +114,7 @@ func (s *liveSession) process(ctx context.Context, p *plugin) (*process, error) 
 			return proc, nil
 		}
 	}
-	proc, err := p.hold(ctx)
+	proc, err := supervisor.hold(ctx)
 	if err != nil {
 		return nil, err
 	}

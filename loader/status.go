@@ -3,6 +3,10 @@ package loader
 import (
 	"context"
 	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/openclaw-go/openclaw/loader/internal/runner"
 	"github.com/openclaw-go/openclaw/schema"
@@ -21,7 +25,7 @@ func (h *Host) Status() []PluginStatus {
 	var all []PluginStatus
 	for _, p := range h.current.Load().plugins {
 		if p.enabled {
-			all = append(all, PluginStatus{p.id, p.version, p.status()})
+			all = append(all, PluginStatus{p.id, p.version, p.record.status()})
 		}
 	}
 	return all
@@ -34,7 +38,7 @@ func (h *Host) Sessions() int { return h.sessions.count() }
 func (h *Host) ChannelStatus(ctx context.Context) map[string][]sdk.AccountStatus {
 	all := map[string][]sdk.AccountStatus{}
 	for _, p := range h.current.Load().plugins {
-		if proc := p.running.Load(); proc != nil {
+		for _, proc := range p.processes() {
 			for id := range p.grants.Channels {
 				accounts, err := proc.ChannelStatus(ctx, id, h.Config().Limits.HookTimeout)
 				if err != nil {
@@ -57,11 +61,7 @@ func (h *Host) Ready(ctx context.Context) error {
 	var faults []error
 	for _, name := range []schema.HookName{schema.BeforeToolCall, schema.MessageSending} {
 		for _, b := range g.hooks[name] {
-			if proc, err := b.plugin.hold(ctx); err != nil {
-				faults = append(faults, err)
-			} else {
-				proc.drop()
-			}
+			faults = append(faults, b.plugin.supervisorFor(noAgent).try(ctx))
 		}
 	}
 	return errors.Join(faults...)
@@ -74,7 +74,7 @@ func (h *Host) Attach(ctx context.Context, id string) (instance *runner.Instance
 	if p == nil {
 		return nil, nil, failure(ErrNotFound, "no enabled plugin has the id %q", id)
 	}
-	proc, err := p.hold(ctx)
+	proc, err := p.supervisorFor(noAgent).hold(ctx)
 	if err != nil {
 		p.release()
 		return nil, nil, err
@@ -82,25 +82,53 @@ func (h *Host) Attach(ctx context.Context, id string) (instance *runner.Instance
 	return proc.Instance, func() { proc.drop(); p.release() }, nil
 }
 
-func (p *plugin) status() runner.Status {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	status := runner.Status{State: runner.StateIdle, LastError: p.lastError, Restarts: p.restarts}
-	if proc := p.running.Load(); proc != nil {
-		status.State, status.PID = runner.StateRunning, proc.PID
-	} else if p.failure != nil {
-		status.State = runner.StateFailed
-	}
-	return status
+// statusRecord keeps a plugin's state for [Host.Status], and on disk for `openclaw list` and `doctor`.
+type statusRecord struct {
+	plugin *plugin
+	// lastError stays after the plugin has recovered.
+	lastError atomic.Pointer[string]
+	writing   sync.Mutex
 }
 
-// recordStatus leaves the plugin's state where `openclaw list` and `doctor` find it.
-func (p *plugin) recordStatus() {
+func (r *statusRecord) status() runner.Status {
+	all := runner.Status{State: runner.StateIdle}
+	for _, s := range r.plugin.supervisors() {
+		one := s.status()
+		if all.Restarts += one.Restarts; one.State != runner.StateIdle && all.State != runner.StateFailed {
+			all.State, all.PID = one.State, one.PID
+		}
+	}
+	if last := r.lastError.Load(); last != nil {
+		all.LastError = *last
+	}
+	return all
+}
+
+func (r *statusRecord) failed(cause error, crashed bool, backoff time.Duration) {
+	before := r.lastError.Swap(new(cause.Error()))
+	// A one-off command reports the error itself.
+	if r.plugin.host.lasting.Load() && (crashed || before == nil || *before != cause.Error()) {
+		r.plugin.log().Error("plugin failed", "error", cause, "backoff", backoff)
+	}
+}
+
+// report logs and records a fault that leaves the plugin's process running.
+func (r *statusRecord) report(what string, cause error) {
+	r.plugin.log().Error(what, "error", cause)
+	r.noteError(what, cause)
+}
+
+func (r *statusRecord) noteError(what string, cause error) {
+	r.lastError.Store(new(fmt.Sprintf("%s: %v", what, cause)))
+	r.changed()
+}
+
+func (r *statusRecord) changed() {
 	// One at a time, so that the newest state is written last.
-	p.recording.Lock()
-	defer p.recording.Unlock()
-	if h := p.host; h.lasting.Load() && h.current.Load().plugin(p.id) == p {
-		if err := runner.WriteStatus(p.config.StateDir, p.id, p.status()); err != nil {
+	r.writing.Lock()
+	defer r.writing.Unlock()
+	if p := r.plugin; p.host.lasting.Load() && p.host.current.Load().plugin(p.id) == p {
+		if err := runner.WriteStatus(p.config.StateDir, p.id, r.status()); err != nil {
 			p.log().Debug("cannot record the plugin's state", "error", err)
 		}
 	}

@@ -2,14 +2,11 @@ package loader
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/openclaw-go/openclaw/loader/internal/runner"
-	"github.com/openclaw-go/openclaw/sdk"
 )
 
 const (
@@ -19,31 +16,52 @@ const (
 	worthWaiting = time.Second
 	firstBackoff = 25 * time.Millisecond
 	maxBackoff   = 30 * time.Second
-	// A process that has lived this long, or has answered a call, clears its plugin's backoff.
+	// A process that has lived this long, or has answered a call, clears the backoff.
 	healthyAge = 10 * time.Second
 )
 
 func backoff(failures int) time.Duration { return min(firstBackoff<<min(failures, 16), maxBackoff) }
 
-// supervisor keeps at most one process of a plugin running, for as long as something needs it.
+// supervisor keeps at most one process running, for as long as something needs it, and restarts it with backoff.
 type supervisor struct {
+	// name is the plugin's id, for errors.
+	name string
+	// When ctx ends, the process is killed.
+	ctx context.Context
+	// start makes a process for s. again is set for each but the first.
+	start    func(s *supervisor, again bool) (*process, error)
+	listener supervisorListener
+
 	running    atomic.Pointer[process]
 	wasStarted atomic.Bool
 	// processes counts those that are starting or have not yet been reaped.
 	processes tally
-	recording sync.Mutex
 
 	mu        sync.Mutex
 	starting  *startAttempt
 	retired   bool
 	failures  int // in a row
 	notBefore time.Time
-	// failure is why no process runs; lastError outlasts it, for reports.
-	failure   error
-	lastError string
-	restarts  int
+	// failure is why no process runs.
+	failure  error
+	restarts int
 	// A crash is worth waiting out; a plugin that failed to start will only fail again.
 	crashed bool
+}
+
+type supervisorListener interface {
+	// failed is told of each failed start and each crash. It must not call the supervisor.
+	failed(cause error, crashed bool, backoff time.Duration)
+	// changed is called after a process has started, failed to start or ended.
+	changed()
+}
+
+// supervised is the part of a process that its supervisor keeps.
+type supervised struct {
+	supervisor *supervisor
+	answered   atomic.Bool
+	holders    int         // guarded by supervisor.mu
+	idle       *time.Timer // guarded by supervisor.mu
 }
 
 type startAttempt struct {
@@ -51,57 +69,40 @@ type startAttempt struct {
 	err  error
 }
 
-// process is one run of a plugin.
-type process struct {
-	*runner.Instance
-	plugin *plugin
-	*preparation
-	answered atomic.Bool
-	// deliveries counts the messages from its channels that are not yet answered.
-	deliveries tally
-	draining   atomic.Bool
-	// turns ends with the process, or when the host can wait for turns no longer.
-	turns    context.Context
-	endTurns context.CancelFunc
-
-	holders int         // guarded by plugin.mu
-	idle    *time.Timer // guarded by plugin.mu
-}
-
-// hold returns the plugin's process, starting one if need be. The caller must drop it.
-func (p *plugin) hold(ctx context.Context) (*process, error) {
+// hold returns the process, starting one if need be. The caller must drop it.
+func (s *supervisor) hold(ctx context.Context) (*process, error) {
 	for {
-		p.mu.Lock()
-		if proc := p.running.Load(); proc != nil {
+		s.mu.Lock()
+		if proc := s.running.Load(); proc != nil {
 			if proc.Alive() {
 				proc.holders++
-				p.mu.Unlock()
+				s.mu.Unlock()
 				return proc, nil
 			}
-			p.mu.Unlock()
+			s.mu.Unlock()
 			<-proc.Exited()
-			p.noteCrash(proc)
+			s.noteCrash(proc)
 			continue
 		}
-		if p.retired {
-			p.mu.Unlock()
+		if s.retired {
+			s.mu.Unlock()
 			return nil, errClosed
 		}
-		if p.starting == nil {
-			if wait := time.Until(p.notBefore); wait > worthWaiting || wait > 0 && !p.crashed {
-				defer p.mu.Unlock()
-				return nil, p.cannotRun(p.failure)
+		if s.starting == nil {
+			if wait := time.Until(s.notBefore); wait > worthWaiting || wait > 0 && !s.crashed {
+				defer s.mu.Unlock()
+				return nil, cannotRun(s.name, s.failure)
 			}
-			p.starting = &startAttempt{done: make(chan struct{})}
-			p.processes.add()
-			go p.run(p.starting, time.Until(p.notBefore), p.wasStarted.Swap(true))
+			s.starting = &startAttempt{done: make(chan struct{})}
+			s.processes.add()
+			go s.run(s.starting, time.Until(s.notBefore), s.wasStarted.Swap(true))
 		}
-		attempt := p.starting
-		p.mu.Unlock()
+		attempt := s.starting
+		s.mu.Unlock()
 		select {
 		case <-attempt.done:
 			if attempt.err != nil {
-				return nil, p.cannotRun(attempt.err)
+				return nil, cannotRun(s.name, attempt.err)
 			}
 		case <-ctx.Done():
 			return nil, ctx.Err()
@@ -109,61 +110,71 @@ func (p *plugin) hold(ctx context.Context) (*process, error) {
 	}
 }
 
-// noteAnswer reads first: a write on every call would have the cores fight over one cache line.
+// noteAnswer marks the process as healthy. It reads first:
+// a write on every call would have the cores fight over one cache line.
 func (proc *process) noteAnswer() {
 	if !proc.answered.Load() {
 		proc.answered.Store(true)
 	}
 }
 
+// try starts the process, which then lingers for its first caller.
+func (s *supervisor) try(ctx context.Context) error {
+	proc, err := s.hold(ctx)
+	if err == nil {
+		proc.drop()
+	}
+	return err
+}
+
 // holdAgain adds a holder to a process that is in use.
 func (proc *process) holdAgain() {
-	proc.plugin.mu.Lock()
-	defer proc.plugin.mu.Unlock()
+	proc.supervisor.mu.Lock()
+	defer proc.supervisor.mu.Unlock()
 	proc.holders++
 }
 
 func (proc *process) drop() {
-	proc.plugin.mu.Lock()
-	defer proc.plugin.mu.Unlock()
-	if proc.holders--; proc.holders == 0 && proc.plugin.running.Load() == proc {
+	proc.supervisor.mu.Lock()
+	defer proc.supervisor.mu.Unlock()
+	if proc.holders--; proc.holders == 0 && proc.supervisor.running.Load() == proc {
 		proc.idle.Reset(linger)
 	}
 }
 
 func (proc *process) endIfIdle() {
-	p := proc.plugin
-	p.mu.Lock()
-	idle := proc.holders == 0 && p.running.CompareAndSwap(proc, nil)
-	p.mu.Unlock()
+	s := proc.supervisor
+	s.mu.Lock()
+	idle := proc.holders == 0 && s.running.CompareAndSwap(proc, nil)
+	s.mu.Unlock()
 	if idle {
 		proc.Close()
 	}
 }
 
 // run is the whole life of one process. It outlasts the caller who first needed it.
-func (p *plugin) run(attempt *startAttempt, wait time.Duration, again bool) {
-	defer p.processes.done()
+func (s *supervisor) run(attempt *startAttempt, wait time.Duration, again bool) {
+	defer s.processes.done()
 	time.Sleep(wait)
-	proc, err := p.start(again)
+	proc, err := s.start(s, again)
 
-	p.mu.Lock()
-	p.starting, attempt.err = nil, err
-	retired := p.retired
+	s.mu.Lock()
+	s.starting, attempt.err = nil, err
+	retired := s.retired
 	if err != nil {
-		p.noteFailure(err, false)
+		s.noteFailure(err, false)
 	} else if !retired {
 		proc.idle = time.AfterFunc(linger, proc.endIfIdle)
 		defer proc.idle.Stop()
-		if p.crashed {
-			p.restarts++
+		if s.crashed {
+			s.restarts++
 		}
-		p.failure, p.crashed = nil, false
-		p.running.Store(proc)
+		s.failure, s.crashed = nil, false
+		s.running.Store(proc)
 	}
-	p.mu.Unlock()
+	s.mu.Unlock()
 	close(attempt.done)
-	p.recordStatus()
+	s.listener.changed()
 	if err != nil {
 		return
 	}
@@ -171,82 +182,53 @@ func (p *plugin) run(attempt *startAttempt, wait time.Duration, again bool) {
 		proc.Close()
 	}
 
-	defer context.AfterFunc(p.host.ctx, proc.Kill)()
+	defer context.AfterFunc(s.ctx, proc.Kill)()
 	<-proc.Exited()
-	proc.endTurns()
-	p.noteCrash(proc)
-	p.recordStatus()
-}
-
-func (p *plugin) start(again bool) (*process, error) {
-	ready, err := p.prepare()
-	if err == nil && again {
-		err = p.stillTrusted(p.host.Config())
-	}
-	if err != nil {
-		return nil, err
-	}
-	proc := &process{plugin: p, preparation: ready}
-	spec, bound := ready.spec, make(chan struct{})
-	defer close(bound)
-	spec.Deliver = func(message sdk.InboundMessage, finished func(error)) error {
-		select {
-		case <-bound:
-			return p.host.deliver(proc, message, finished)
-		default:
-			return errors.New("a plugin cannot deliver messages while it registers")
-		}
-	}
-	if proc.Instance, err = runner.Start(p.host.ctx, spec); err == nil {
-		proc.turns, proc.endTurns = context.WithCancel(p.host.chats.ctx)
-	}
-	return proc, err
+	s.noteCrash(proc)
+	s.listener.changed()
 }
 
 // noteCrash records the end of proc, unless we ended it or it is recorded already.
-func (p *plugin) noteCrash(proc *process) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if !p.running.CompareAndSwap(proc, nil) {
+func (s *supervisor) noteCrash(proc *process) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.running.CompareAndSwap(proc, nil) {
 		return
 	}
 	if proc.answered.Load() || time.Since(proc.Started) > healthyAge {
-		p.failures = 0
+		s.failures = 0
 	}
-	p.noteFailure(proc.Err(), true)
+	s.noteFailure(proc.Err(), true)
 }
 
-func (p *plugin) noteFailure(cause error, crashed bool) {
-	wait := backoff(p.failures)
-	// A one-off command reports the error itself.
-	if p.host.lasting.Load() && (crashed || cause.Error() != p.lastError) {
-		p.log().Error("plugin failed", "error", cause, "backoff", wait)
+func (s *supervisor) noteFailure(cause error, crashed bool) {
+	wait := backoff(s.failures)
+	s.listener.failed(cause, crashed, wait)
+	s.failures++
+	s.failure, s.crashed, s.notBefore = cause, crashed, time.Now().Add(wait)
+}
+
+// status says what runs now. It leaves LastError to the listener.
+func (s *supervisor) status() runner.Status {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	status := runner.Status{State: runner.StateIdle, Restarts: s.restarts}
+	if proc := s.running.Load(); proc != nil {
+		status.State, status.PID = runner.StateRunning, proc.PID
+	} else if s.failure != nil {
+		status.State = runner.StateFailed
 	}
-	p.failures++
-	p.failure, p.lastError, p.crashed, p.notBefore = cause, cause.Error(), crashed, time.Now().Add(wait)
+	return status
 }
 
-// report logs and records a fault that leaves the plugin's process running.
-func (p *plugin) report(what string, cause error) {
-	p.log().Error(what, "error", cause)
-	p.noteError(what, cause)
-}
-
-func (p *plugin) noteError(what string, cause error) {
-	p.mu.Lock()
-	p.lastError = fmt.Sprintf("%s: %v", what, cause)
-	p.mu.Unlock()
-	p.recordStatus()
-}
-
-// shutDown ends the plugin's process for good, and waits for that.
-func (p *plugin) shutDown() {
-	p.mu.Lock()
-	p.retired = true
-	proc := p.running.Swap(nil)
-	p.mu.Unlock()
+// shutDown ends the process for good, and waits for that.
+func (s *supervisor) shutDown() {
+	s.mu.Lock()
+	s.retired = true
+	proc := s.running.Swap(nil)
+	s.mu.Unlock()
 	if proc != nil {
 		proc.Close()
 	}
-	_ = p.processes.wait(context.Background())
+	_ = s.processes.wait(context.Background())
 }

@@ -154,7 +154,7 @@ func (s *Session) ParseArguments(tool string, pairs []string) (json.RawMessage, 
 	}
 	ready, err := p.prepare()
 	if err != nil {
-		return nil, p.cannotRun(err)
+		return nil, cannotRun(p.id, err)
 	}
 	input, err := ready.input(tool)
 	if err != nil {

@@ -54,7 +54,7 @@ func (h *Host) Watch(ctx context.Context) {
 				watchFolders(watcher, files)
 			}
 			now := stamp(files)
-			if pending = now != seen; !pending && !slices.ContainsFunc(h.current.Load().plugins, (*plugin).isStale) {
+			if pending = now != seen; !pending && !slices.ContainsFunc(h.current.Load().plugins, isStale) {
 				check.Reset(pollInterval)
 				continue
 			}

@@ -67,10 +67,7 @@ func borrowForDev(scratch, own *config.Config) {
 }
 
 func (a *app) develop(ctx context.Context, s serving, loop *dev.Loop) error {
-	if support := loader.Sandbox(); !support.Available {
-		a.notef("running without a sandbox: %s", support.Reason)
-		loop.Unconfined = true
-	}
+	loop.NoSandbox = func(reason string) { a.notef("running without a sandbox: %s", reason) }
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var loopErr error

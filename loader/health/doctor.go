@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/openclaw-go/openclaw/loader/config"
-	"github.com/openclaw-go/openclaw/loader/internal/grants"
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/loader/internal/runner"
 	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
@@ -48,10 +46,10 @@ func Examine(options config.Options) (*Report, error) {
 	cfg, err := config.Load(options)
 	if r.add(diag.Position{}, "unreadable", err); cfg != nil {
 		r.examineHost(cfg)
-		set, err := installed.Open(cfg)
-		if r.add(diag.Position{}, "unreadable", err); set != nil {
-			r.examinePlugins(set)
-			r.examineNames(set.Config)
+		inv, err := Open(cfg)
+		if r.add(diag.Position{}, "unreadable", err); inv != nil {
+			r.Plugins = each(inv.set.All(), inv.examine)
+			r.examineNames(inv.Config)
 		}
 	}
 	r.OK = r.Findings.Err() == nil && !slices.ContainsFunc(r.Plugins, func(p Plugin) bool {
@@ -110,47 +108,20 @@ func checkWritable(dir string) error {
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }
 
-func (r *Report) examinePlugins(set *installed.Set) {
-	c, guard := newChecker(set.Config), grants.NewGuard(set.Config)
-	closer := func(p *installed.Plugin, m *schema.Manifest, settings config.Resolved, report *Plugin) {
-		report.failed(p.VerifyExecutable())
-		if !p.Settings.Sandbox {
-			report.Warnings = append(report.Warnings, "it runs without a sandbox, so its manifest does not limit what it can reach")
-		} else if settings.Effective != nil {
-			report.failed(checkGrants(guard, set.Config, m, settings))
+func (inv *Inventory) examine(p *installed.Plugin) Plugin {
+	report := inv.report(p, installed.ToExamine)
+	if p.Enabled && !report.Sandbox {
+		report.warn("it runs without a sandbox, so its manifest does not limit what it can reach")
+	}
+	if len(report.Problems) > 0 && p.Guards() {
+		report.warn("until it can run, what its hooks guard is blocked; to do without them, run `%s`", diag.Command("disable", p.ID))
+	}
+	if !p.Enabled {
+		for _, mistake := range p.Settings.Problems {
+			report.warn("%s", mistake)
 		}
 	}
-	r.Plugins = each(set.All(), func(p *installed.Plugin) Plugin {
-		report := c.report(p, closer)
-		if len(report.Problems) > 0 && p.Guards() {
-			report.Warnings = append(report.Warnings,
-				fmt.Sprintf("until it can run, what its hooks guard is blocked; to do without them, run `openclaw disable %s`", p.ID))
-		}
-		if !p.Enabled {
-			for _, mistake := range p.Settings.Problems {
-				report.Warnings = append(report.Warnings, mistake.String())
-			}
-		}
-		return report
-	})
-}
-
-func checkGrants(guard *grants.Guard, cfg *config.Config, m *schema.Manifest, settings config.Resolved) error {
-	granted, err := m.Resolve(settings.Operator, settings.Effective)
-	for _, file := range granted.Files {
-		if refusal := guard.Check(file.Path, file.Access); refusal != nil {
-			err = errors.Join(err, fmt.Errorf("the path in its setting %s: %w", file.Key, refusal))
-		}
-	}
-	if granted.Workspace != schema.AccessRead && granted.Workspace != schema.AccessWrite {
-		return err
-	}
-	for _, agent := range slices.Sorted(maps.Keys(cfg.Agents)) {
-		if refusal := guard.Check(cfg.Workspace(agent), granted.Workspace); refusal != nil {
-			err = errors.Join(err, fmt.Errorf("the workspace of the agent %s: %w", agent, refusal))
-		}
-	}
-	return err
+	return report
 }
 
 // examineNames finds the tools and channels that the config speaks of and no plugin has: most are misspelt.

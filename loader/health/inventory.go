@@ -32,7 +32,7 @@ func inventoryOf(set *installed.Set, err error) (*Inventory, error) {
 // Outline is [Inventory.List] with only what the config and the lock say. It opens no plugin, and leaves State empty.
 func (inv *Inventory) Outline() (plugins []Plugin) {
 	for _, p := range inv.set.All() {
-		plugins = append(plugins, newChecker(inv.Config).describe(p))
+		plugins = append(plugins, inv.outline(p))
 	}
 	return plugins
 }

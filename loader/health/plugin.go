@@ -3,7 +3,6 @@
 package health
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"runtime"
@@ -11,12 +10,11 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/loader/internal/runner"
-	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
 	"github.com/openclaw-go/openclaw/loader/lock"
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 // The states of a plugin, beside [runner.StateRunning] and [runner.StateFailed].
@@ -60,8 +58,7 @@ type Plugin struct {
 
 // List reports on every plugin. It makes the checks of a start, but for verifying the signature and hashing the executable.
 func (inv *Inventory) List() []Plugin {
-	c := newChecker(inv.Config)
-	return each(inv.set.All(), func(p *installed.Plugin) Plugin { return c.report(p, nil) })
+	return each(inv.set.All(), func(p *installed.Plugin) Plugin { return inv.report(p, installed.ToList) })
 }
 
 // Details is what the store has on an installed plugin.
@@ -84,31 +81,27 @@ func (inv *Inventory) Inspect(id string) (Details, error) {
 		return Details{}, err
 	}
 	_, err = p.Manifest()
-	return Details{newChecker(inv.Config).report(p, nil), release.Manifest, release.Platforms(), err == nil}, nil
+	return Details{inv.report(p, installed.ToList), release.Manifest, release.Platforms(), err == nil}, nil
 }
 
 func (inv *Inventory) installed(id string) (*installed.Plugin, error) {
 	if p := inv.set.Plugin(id); p != nil && p.Locked != nil {
 		return p, nil
 	}
-	return nil, fmt.Errorf("%q is not installed; see `openclaw list`", id)
+	return nil, fmt.Errorf("%q is not installed; see `%s`", id, diag.Command("list"))
 }
 
-type checker struct {
-	config  *config.Config
-	support func() sandbox.Capabilities
-}
-
-func newChecker(cfg *config.Config) checker { return checker{cfg, sync.OnceValue(sandbox.Support)} }
-
-// closerLook makes further checks of a plugin that is in the store. Its settings are zero if they have mistakes.
-type closerLook func(*installed.Plugin, *schema.Manifest, config.Resolved, *Plugin)
-
-func (c checker) report(p *installed.Plugin, closer closerLook) Plugin {
-	r := c.describe(p)
-	m, err := p.Survey()
-	if p.Enabled && !r.failed(cmp.Or(p.Problem(), err)) {
-		c.check(p, m, &r, closer)
+func (inv *Inventory) report(p *installed.Plugin, purpose installed.Purpose) Plugin {
+	r := inv.outline(p)
+	var m *schema.Manifest
+	if p.Enabled {
+		launch, err := p.Launch(purpose)
+		if m, r.Sandbox = launch.Manifest, !launch.Unconfined; err != nil {
+			r.Problems = strings.Split(err.Error(), "\n")
+		}
+		if m != nil && !p.InStep() {
+			r.warn("the config asks for another source or version than the lock has; run `%s`", diag.Command("install"))
+		}
 	}
 	if m == nil {
 		m, _ = p.Describe()
@@ -116,7 +109,7 @@ func (c checker) report(p *installed.Plugin, closer closerLook) Plugin {
 	if m != nil {
 		r.Name, r.Description = m.Name, m.Description
 	}
-	status, _ := runner.ReadStatus(c.config.StateDir, p.ID)
+	status, _ := runner.ReadStatus(inv.Config.StateDir, p.ID)
 	r.LastError, r.Restarts = status.LastError, status.Restarts
 	switch {
 	case !p.Enabled:
@@ -135,7 +128,7 @@ func (c checker) report(p *installed.Plugin, closer closerLook) Plugin {
 	return r
 }
 
-func (c checker) describe(p *installed.Plugin) Plugin {
+func (inv *Inventory) outline(p *installed.Plugin) Plugin {
 	r := Plugin{ID: p.ID, Source: p.Settings.Source, Enabled: p.Enabled, Sandbox: p.Settings.Sandbox, Tools: []string{}}
 	if p.Locked == nil {
 		return r
@@ -148,7 +141,7 @@ func (c checker) describe(p *installed.Plugin) Plugin {
 		if tool.Optional {
 			r.OptionalTools = append(r.OptionalTools, name)
 		}
-		if !installed.ToolOn(c.config.Tools, name, tool.Optional, tool.EnabledByDefault) {
+		if !installed.ToolOn(inv.Config.Tools, name, tool.Optional, tool.EnabledByDefault) {
 			r.DisabledTools = append(r.DisabledTools, name)
 		}
 	}
@@ -157,29 +150,8 @@ func (c checker) describe(p *installed.Plugin) Plugin {
 	return r
 }
 
-func (c checker) check(p *installed.Plugin, m *schema.Manifest, r *Plugin, closer closerLook) {
-	if !p.InStep() {
-		r.Warnings = append(r.Warnings, "the config asks for another source or version than the lock has; run `openclaw install`")
-	}
-	if support := c.support(); p.Settings.Sandbox && !support.Available {
-		r.failed(fmt.Errorf("this machine has no sandbox (%s); to run it unconfined, run `openclaw config set %s false`",
-			support.Reason, config.FormatKey(config.EntryPath(p.ID, "sandbox"))))
-	}
-	settings, err := c.config.PluginConfig(p.ID, m)
-	if r.failed(err) {
-		settings = config.Resolved{}
-	}
-	if closer != nil {
-		closer(p, m, settings, r)
-	}
-}
-
-// failed notes each line of err as a problem, and reports whether there was one.
-func (r *Plugin) failed(err error) bool {
-	if err != nil {
-		r.Problems = append(r.Problems, strings.Split(err.Error(), "\n")...)
-	}
-	return err != nil
+func (r *Plugin) warn(format string, args ...any) {
+	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
 }
 
 // each maps the plugins on all cores, keeping their order.

@@ -17,7 +17,6 @@ import (
 	"github.com/openclaw-go/openclaw/loader"
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/internal/runner"
-	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/sdk"
 	"github.com/openclaw-go/openclaw/sdk/sdktest/control"
@@ -107,9 +106,10 @@ func (t *testHost) open(ctx context.Context, open control.Open) (opened control.
 	if err := t.build(ctx, open.Dir, plugin.Executable); err != nil {
 		return opened, err
 	}
-	if support := sandbox.Support(); !support.Available {
-		t.log.Warn("running without a sandbox", "reason", support.Reason)
-		plugin.Unconfined = true
+	if noSandbox, err := plugin.ConfineAsSource(); err != nil {
+		return opened, err
+	} else if noSandbox != "" {
+		t.log.Warn("running without a sandbox", "reason", noSandbox)
 	}
 	t.options = loader.Options{Plugins: []loader.Plugin{plugin}, Agent: t, Logger: t.log}
 	if t.options.Config, err = t.configure(open); err != nil {

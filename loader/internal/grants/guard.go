@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -67,12 +68,6 @@ func NewGuard(cfg *config.Config) *Guard {
 	return g
 }
 
-// Check says what a grant of path would expose, or returns nil.
-func (g *Guard) Check(path string, access schema.Access) error {
-	_, err := g.check(path, access, g.workspaces)
-	return err
-}
-
 // check returns the real path. Plugins may have made links in the writable folders.
 func (g *Guard) check(path string, access schema.Access, writable []string) (string, error) {
 	target, err := trace(path)
@@ -121,12 +116,23 @@ type Paths struct {
 	workspace  schema.Access
 }
 
-// Paths checks the file grants and, if the plugin may use them, the workspaces. A path to write that
-// does not exist is then created, since a sandbox can only grant what exists: as an empty file if
-// its name has an extension, as a folder if it has none or ends in a slash.
-func (g *Guard) Paths(granted schema.Reach, workspaces []string) (Paths, error) {
-	paths := Paths{workspaces: workspaces, workspace: granted.Workspace}
-	files := slices.Clone(granted.Files)
+// Workspaces lists every agent's workspace: isolation is between plugins, not between one plugin's agents.
+func Workspaces(cfg *config.Config) []string {
+	var folders []string
+	for _, id := range slices.Sorted(maps.Keys(cfg.Agents)) {
+		folders = append(folders, cfg.Workspace(id))
+	}
+	return folders
+}
+
+// CheckAll checks the file grants and, if the plugin may use them, the workspaces. It changes nothing.
+func (g *Guard) CheckAll(granted schema.Reach, workspaces []string) error {
+	_, _, err := g.checkAll(granted, workspaces)
+	return err
+}
+
+func (g *Guard) checkAll(granted schema.Reach, workspaces []string) (files []schema.GrantedPath, resolved []string, err error) {
+	files = slices.Clone(granted.Files)
 	if granted.Workspace.Covers(schema.AccessRead) {
 		for _, workspace := range workspaces {
 			files = append(files, schema.GrantedPath{Path: workspace, Access: granted.Workspace})
@@ -138,14 +144,23 @@ func (g *Guard) Paths(granted schema.Reach, workspaces []string) (Paths, error) 
 			writable = append(writable, file.Path)
 		}
 	}
-
-	resolved := make([]string, len(files))
-	for i, file := range files {
-		var err error
-		if resolved[i], err = g.check(file.Path, file.Access, writable); err != nil {
-			return Paths{}, refusal(file, err)
+	for _, file := range files {
+		path, refused := g.check(file.Path, file.Access, writable)
+		if resolved = append(resolved, path); refused != nil {
+			err = errors.Join(err, refusal(file, refused))
 		}
 	}
+	return files, resolved, err
+}
+
+// Paths is [Guard.CheckAll] for a start. A path to write that does not exist is then created, since a sandbox can
+// only grant what exists: as an empty file if its name has an extension, as a folder if it has none or ends in a slash.
+func (g *Guard) Paths(granted schema.Reach, workspaces []string) (Paths, error) {
+	files, resolved, err := g.checkAll(granted, workspaces)
+	if err != nil {
+		return Paths{}, err
+	}
+	paths := Paths{workspaces: workspaces, workspace: granted.Workspace}
 	for i, file := range files {
 		if file.Access != schema.AccessWrite {
 			paths.Read = append(paths.Read, resolved[i])
@@ -164,7 +179,7 @@ func refusal(f schema.GrantedPath, err error) error {
 	if f.Key == "" {
 		return fmt.Errorf("cannot grant the workspace: %w", err)
 	}
-	return fmt.Errorf("cannot grant the path at config key %s: %w", f.Key, err)
+	return fmt.Errorf("cannot grant the path in its setting %s: %w", f.Key, err)
 }
 
 func namesFolder(f schema.GrantedPath) bool {

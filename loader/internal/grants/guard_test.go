@@ -75,12 +75,12 @@ func TestGuard(t *testing.T) {
 		{"elsewhere", write, ""},
 		{"loop", read, "loop of symbolic links"},
 	} {
-		err := g.Check(root+"/"+c.path, c.access)
+		err := g.CheckAll(schema.Reach{Files: []schema.GrantedPath{{Path: root + "/" + c.path, Access: c.access}}}, nil)
 		if (err == nil) != (c.reason == "") || err != nil && !strings.Contains(err.Error(), c.reason) {
 			t.Errorf("%s %s: got %v, want %q", c.access, c.path, err, c.reason)
 		}
 	}
-	if g.Check("/", read) == nil {
+	if g.CheckAll(schema.Reach{Workspace: read}, []string{"/"}) == nil {
 		t.Error("the root folder was granted")
 	}
 }

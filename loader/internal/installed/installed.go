@@ -8,8 +8,10 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/openclaw-go/openclaw/loader/config"
+	"github.com/openclaw-go/openclaw/loader/internal/grants"
 	"github.com/openclaw-go/openclaw/loader/lock"
 )
 
@@ -78,8 +80,9 @@ func join(cfg *config.Config, locked *lock.File) *Set {
 	ids := slices.AppendSeq(slices.Collect(maps.Keys(cfg.Plugins)), maps.Keys(locked.Plugins))
 	slices.Sort(ids)
 	s := &Set{Config: cfg, Lock: locked}
+	guard := sync.OnceValue(func() *grants.Guard { return grants.NewGuard(cfg) })
 	for _, id := range slices.Compact(ids) {
-		p := &Plugin{ID: id, config: cfg}
+		p := &Plugin{ID: id, config: cfg, guard: guard}
 		if p.Settings, p.Configured = cfg.Plugins[id]; !p.Configured {
 			p.Settings = config.Plugin{Enabled: true, Sandbox: true}
 		}

@@ -124,7 +124,7 @@ func TestWhatMayRun(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			h := newHome(t)
 			c.change(h)
-			_, _, err := h.load().Plugin("notes").Executable()
+			err := h.load().Plugin("notes").VerifyExecutable()
 			if (err == nil) != (c.refusal == "") || err != nil && !strings.Contains(err.Error(), c.refusal) {
 				t.Errorf("got %v, want %q", err, c.refusal)
 			}
@@ -143,7 +143,8 @@ func TestStoreDamageIsFoundAndItsRepairNoticed(t *testing.T) {
 	must(t, os.Rename(files+".away", files))
 	must(t, p.VerifyExecutable())
 
-	path, _, _ := p.Executable()
+	launch, _ := p.Launch(ToStart)
+	path := launch.Executable
 	must(t, os.Chmod(path, 0o755))
 	must(t, os.WriteFile(path, []byte("an execrtable"), 0o755))
 	if err := p.VerifyExecutable(); err == nil || !strings.Contains(err.Error(), "was changed") {

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/openclaw-go/openclaw/loader/config"
+	"github.com/openclaw-go/openclaw/loader/internal/grants"
 	"github.com/openclaw-go/openclaw/loader/lock"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/store"
@@ -29,8 +30,17 @@ type Plugin struct {
 	Enabled bool
 
 	config *config.Config
+	guard  func() *grants.Guard
 	// verified remembers only success, so that a repaired store is noticed.
 	verified atomic.Pointer[registry.Release]
+}
+
+// WithReleaseOf is the plugin with other's release in place of its own.
+func (p *Plugin) WithReleaseOf(other *Plugin) *Plugin {
+	return &Plugin{
+		ID: p.ID, Settings: p.Settings, Configured: p.Configured, Enabled: p.Enabled, config: p.config, guard: p.guard,
+		Locked: other.Locked,
+	}
 }
 
 // Problem says why the plugin cannot run, as far as config and lock show it.
@@ -75,7 +85,7 @@ func Wanted(cfg *config.Config, id string, release lock.Release) bool {
 }
 
 // Describe reads the locked manifest, checking only that it is the one that the lock's digest names.
-// It serves to show and configure a plugin; to run one, use [Plugin.Manifest].
+// It serves to show and configure a plugin; to run one, use [Plugin.Launch].
 func (p *Plugin) Describe() (*schema.Manifest, error) {
 	release, err := p.Stored()
 	if err != nil {
@@ -90,20 +100,6 @@ func (p *Plugin) Stored() (*registry.Release, error) {
 		return nil, p.notInstalled()
 	}
 	return stored(p.config, p.ID, p.Locked.Release)
-}
-
-// Survey is [Plugin.Describe] that also finds what would stop a start, short of verifying the signature and
-// hashing the executable, which take too long for a listing.
-func (p *Plugin) Survey() (*schema.Manifest, error) {
-	if p.Locked == nil {
-		return nil, p.notInstalled()
-	}
-	release, _, err := admit(p.config, p.ID, p.Locked.Release)
-	if err != nil {
-		return nil, err
-	}
-	_, err = p.executableOf(release)
-	return release.Manifest, err
 }
 
 // Manifest gives the locked manifest once it has passed [Verify].
@@ -129,31 +125,17 @@ func (p *Plugin) release() (*registry.Release, error) {
 	return release, err
 }
 
-// Executable gives the path of the verified release's executable for this platform, and the SHA-256, in hex,
-// that it must have. Whoever starts it checks that, on the very file that is started.
-func (p *Plugin) Executable() (path, sha256 string, err error) {
-	executable, err := p.executable()
-	if err != nil {
-		return "", "", err
-	}
-	return store.Open(p.config.Home).ExecutablePath(executable), executable.Digest.Encoded(), nil
-}
-
 // VerifyExecutable is [Plugin.Manifest], and also hashes the executable.
 func (p *Plugin) VerifyExecutable() error {
-	executable, err := p.executable()
+	release, err := p.release()
+	if err != nil {
+		return err
+	}
+	executable, err := p.executableOf(release)
 	if err != nil {
 		return err
 	}
 	return repairable(store.Open(p.config.Home).VerifyExecutable(executable))
-}
-
-func (p *Plugin) executable() (registry.Executable, error) {
-	release, err := p.release()
-	if err != nil {
-		return registry.Executable{}, err
-	}
-	return p.executableOf(release)
 }
 
 func (p *Plugin) executableOf(release *registry.Release) (registry.Executable, error) {
@@ -188,15 +170,15 @@ func (p *Plugin) Routing() *diff.Grants {
 	if p.Locked.HooksCheck == p.Locked.HooksSum() {
 		return &p.Locked.Grants
 	}
-	grants := p.Locked.Grants
+	routing := p.Locked.Grants
 	if m, err := p.Describe(); err == nil {
-		grants.Hooks = diff.GrantsOf(m).Hooks
+		routing.Hooks = diff.GrantsOf(m).Hooks
 	} else {
-		grants.Hooks = map[schema.HookName]schema.Hook{
+		routing.Hooks = map[schema.HookName]schema.Hook{
 			schema.BeforeToolCall: {May: schema.MayBlock}, schema.MessageSending: {May: schema.MayBlock},
 		}
 	}
-	return &grants
+	return &routing
 }
 
 // Guards reports whether the plugin has a blocking hook.

@@ -21,8 +21,9 @@ type Loop struct {
 	Dir  string
 	Host *loader.Host
 	// Scratch takes the executables.
-	Scratch    string
-	Unconfined bool
+	Scratch string
+	// NoSandbox is told why, if the plugin has to run without a sandbox.
+	NoSandbox func(reason string)
 	// Settings gives the plugin's config.
 	Settings func(*schema.Manifest) (json.RawMessage, error)
 	// Built is told of each attempt. After an error the last good build, if there is one, goes on serving.
@@ -59,7 +60,7 @@ func (l *Loop) Run(ctx context.Context) error {
 func (l *Loop) rebuild(ctx context.Context) (*schema.Manifest, error) {
 	l.builds++
 	// Each build has a file of its own, since the one before must be able to restart.
-	plugin := loader.Plugin{Executable: filepath.Join(l.Scratch, fmt.Sprint("build-", l.builds, ".exe")), Unconfined: l.Unconfined}
+	plugin := loader.Plugin{Executable: filepath.Join(l.Scratch, fmt.Sprint("build-", l.builds, ".exe"))}
 	defer func() {
 		if plugin.Executable != l.serving {
 			_ = os.Remove(plugin.Executable)
@@ -74,7 +75,13 @@ func (l *Loop) rebuild(ctx context.Context) (*schema.Manifest, error) {
 		return nil, fmt.Errorf("the id changed from %s to %s; start dev again", l.id, m.ID)
 	}
 	l.imports, plugin.Manifest = source.Files, m
-	var err error
+	noSandbox, err := plugin.ConfineAsSource()
+	if err != nil {
+		return nil, err
+	}
+	if noSandbox != "" && l.serving == "" {
+		l.NoSandbox(noSandbox)
+	}
 	if plugin.Config, err = l.Settings(m); err != nil {
 		return nil, err
 	}

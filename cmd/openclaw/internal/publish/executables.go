@@ -100,9 +100,10 @@ func (p *Publisher) checkBinding(ctx context.Context, m *schema.Manifest, execut
 		return err
 	}
 	spec.SHA256 = sum.Encoded()
-	if support := loader.Sandbox(); !support.Available {
-		p.Notef("notice: checking %s without a sandbox: %s", m.ID, support.Reason)
-		spec.Unconfined = true
+	if noSandbox, err := spec.ConfineAsSource(); err != nil {
+		return fmt.Errorf("cannot check %s: %w", m.ID, err)
+	} else if noSandbox != "" {
+		p.Notef("notice: checking %s without a sandbox: %s", m.ID, noSandbox)
 	}
 	if err := loader.Check(ctx, spec); err != nil {
 		return fmt.Errorf("%s fails the binding check: %w", m.ID, err)
