@@ -34,15 +34,15 @@ func block(head string, lines []string) string {
 func signerLines(c *install.Change) []string {
 	line := "is " + signedBy(c.New)
 	switch {
-	case c.Vouched == install.OwnSource:
+	case c.Trust == install.OwnSource:
 		line = "is built from your own source"
-	case c.Vouched == install.TrustRule:
+	case c.Trust == install.TrustRule:
 		line += ", which a trust rule names"
-	case c.Vouched == install.OwnKey:
+	case c.Trust == install.OwnKey:
 		line += ", your own key"
-	case c.Vouched == install.SameSigner && c.Old != nil && c.Old.Trusted:
+	case c.Trust == install.SameSigner && c.Old != nil && c.Old.Trusted:
 		line += ", which no trust rule names any more"
-	case c.Vouched == install.SameSigner:
+	case c.Trust == install.SameSigner:
 		line += ", as before"
 	case c.New.Signer != "":
 		line += ", a key that is new for this plugin: check it with the publisher"
@@ -62,7 +62,7 @@ func signedBy(r *lock.Release) string {
 	if r.Signer == "" {
 		return "unsigned"
 	}
-	return "signed by " + install.Fingerprint(r)
+	return "signed by " + lock.Fingerprint(r.Signer)
 }
 
 func powerLines(c *install.Change) []string {
@@ -121,8 +121,8 @@ func (d *dialogue) report(changes []*install.Change, dryRun bool) error {
 		if !a.json {
 			a.printf("%s", block(outcome(c, dryRun), d.details(c, dryRun)))
 		}
-		if c.Settings != nil {
-			a.notef("warning: %s is installed, but cannot start until its settings are mended:\n%v", c.ID, c.Settings)
+		if c.Problem != nil {
+			a.notef("warning: %s is installed, but cannot start until its settings are mended:\n%v", c.ID, c.Problem)
 		}
 	}
 	if a.json {
@@ -177,13 +177,13 @@ func reportOf(c *install.Change) changeReport {
 		ID: c.ID, Action: c.Action, Unconfined: c.Unconfined, Needs: c.Needs.Flags(), Gains: c.Gains, Review: c.Review, Notes: c.Notes,
 	}
 	if c.New != nil {
-		r.Source, r.Version, r.Digest, r.Signer = c.New.Source, c.New.Version, c.New.Digest, install.Fingerprint(c.New)
+		r.Source, r.Version, r.Digest, r.Signer = c.New.Source, c.New.Version, c.New.Digest, lock.Fingerprint(c.New.Signer)
 	}
 	if c.Old != nil && c.Action != install.Unchanged && c.Action != install.Fetched {
 		r.From = c.Old.Version
 	}
-	if c.Settings != nil {
-		r.Problem = c.Settings.Error()
+	if c.Problem != nil {
+		r.Problem = c.Problem.Error()
 	}
 	return r
 }

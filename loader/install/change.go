@@ -1,12 +1,40 @@
 package install
 
 import (
-	"github.com/openclaw-go/openclaw/loader/config"
+	"fmt"
+
 	"github.com/openclaw-go/openclaw/loader/lock"
-	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diff"
 )
+
+// Change is what a call does to one plugin. Its texts are the publisher's: escape them for a terminal.
+type Change struct {
+	ID     string
+	Action Action
+	// Old and New are the plugin's lock entry before and after; nil is none.
+	Old, New *lock.Release
+	// Manifest is that of New.
+	Manifest *schema.Manifest
+
+	// Gains is what New can do that has not been agreed to.
+	Gains []diff.Change
+	// Review is every difference between the two manifests, if the old one is available.
+	Review []diff.Change
+	// Needs is the consent that the change takes, whether or not it has been given.
+	Needs Permit
+	// Trust says why the signer is accepted.
+	Trust Trust
+	// Pinned is the release, installed or uninstalled, whose signer differs from New's; nil if there is none.
+	Pinned *lock.Release
+	// Unconfined plugins run without the sandbox.
+	Unconfined bool
+
+	// Notes are sentences about what the operator might not expect.
+	Notes []string
+	// Problem says why the plugin, though installed, cannot start with the settings that it has.
+	Problem error
+}
 
 // Action is what happens to one plugin.
 type Action string
@@ -21,65 +49,26 @@ const (
 	Removed    Action = "removed"
 )
 
-// Change is what a call does to one plugin. Its texts are the publisher's: escape them for a terminal.
-type Change struct {
-	ID     string
-	Action Action
-	// Old and New are the plugin's lock entry before and after; nil is none.
-	Old, New *lock.Release
-	// Manifest is that of New.
-	Manifest *schema.Manifest
+// Trust is a reason to accept a release's signer.
+type Trust int
 
-	// Gains is what New can do that has not been agreed to.
-	Gains []diff.Change
-	// Review is every difference between the two manifests, where Old's can be had.
-	Review []diff.Change
-	// Needs is the consent that the change takes, whether or not it has been given.
-	Needs Permit
-	// Vouched says on what ground the signer is accepted.
-	Vouched Ground
-	// Pinned is the release, installed or uninstalled, whose signer New does not have; nil if there is none.
-	Pinned *lock.Release
-	// Unconfined plugins run without the sandbox.
-	Unconfined bool
-
-	// Notes are sentences about what the operator might not expect.
-	Notes []string
-	// Settings says why the plugin, though installed, cannot start with its config as it is.
-	Settings error
-
-	// entry is the source and version to write in the config; nil leaves them.
-	entry *config.Plugin
-	// sandbox is the value to write for that key of the config; nil leaves it.
-	sandbox *bool
-	// restored is set when the config gets back the settings from before an uninstall.
-	restored bool
-	// origin is nil when the store has all of the release.
-	origin     origin
-	release    *registry.Release
-	signature  registry.Signature
-	executable registry.Executable
-}
-
-// Ground is a reason to accept a release's signer.
-type Ground int
-
-// The grounds. FirstUse has only the operator's yes behind it.
+// The reasons. FirstUse rests only on the operator's yes.
 const (
-	FirstUse Ground = iota
+	FirstUse Trust = iota
 	SameSigner
 	TrustRule
 	OwnKey
 	OwnSource
 )
 
-// movesLock reports whether the plugin's lock entry is replaced, added or removed.
-func (c *Change) movesLock() bool { return c.Action != Unchanged && c.Action != Fetched }
+// changesLock reports whether the plugin's lock entry is replaced, added or removed.
+func (c *Change) changesLock() bool { return c.Action != Unchanged && c.Action != Fetched }
 
-// trustLapsed reports whether the signer was accepted under a trust rule that no longer applies.
-func (c *Change) trustLapsed() bool {
+// lostTrustRule reports whether the signer was accepted under a trust rule that no longer applies.
+func (c *Change) lostTrustRule() bool {
 	return c.Old != nil && c.Old.Trusted && !c.New.Trusted && c.Old.Signer == c.New.Signer
 }
 
-// writes reports whether the change touches config or lock.
-func (c *Change) writes() bool { return c.movesLock() || c.entry != nil || c.sandbox != nil }
+func (c *Change) notef(format string, args ...any) {
+	c.Notes = append(c.Notes, fmt.Sprintf(format, args...))
+}

@@ -9,74 +9,82 @@ import (
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/loader/lock"
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
-// commit writes the changes to config and lock. Other processes may have committed since they were planned.
-func (t *transaction) commit(ctx context.Context, changes []*Change) error {
-	writing := slices.DeleteFunc(slices.Clone(changes), func(c *Change) bool { return !c.writes() })
-	tidies := t.set.Lock.Interrupted && t.mode != frozen
-	if len(writing) == 0 && !tidies {
-		// Without the record gc may free this lock's plugins, but a read-only home has no gc either.
-		if err := rememberLock(t.cfg); err != nil && t.holdsLock {
-			return err
-		}
+// commit writes the steps to config and lock. Other processes may have committed since they were planned.
+// With rewrite, it writes the lock even if no step changes it.
+func (a *applier) commit(ctx context.Context, steps []*step, rewrite bool) error {
+	cfg := a.planned.Config
+	steps = slices.DeleteFunc(slices.Clone(steps), func(s *step) bool { return !s.writes() })
+	err := rememberConfig(cfg)
+	idle := len(steps) == 0 && !rewrite
+	if idle && a.endHold == nil {
+		// The home may be read-only, and then has no gc that needs the record.
 		return nil
 	}
-	if err := rememberLock(t.cfg); err != nil {
+	if idle || err != nil {
 		return err
 	}
 
-	unlock, err := config.LockEdits(ctx, t.cfg.Paths)
+	unlock, err := config.LockEdits(ctx, cfg.Paths)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	now, err := t.load(t.mode)
+	now, err := a.load()
 	if err != nil {
 		return err
 	}
-	if err := t.recheck(now, writing); err != nil {
+	if err := recheck(a.planned, now, steps); err != nil {
 		return err
 	}
-	editor, err := config.OpenEditor(t.cfg.File)
+	editor, err := config.OpenEditor(cfg.File)
 	if err != nil {
 		return err
 	}
 	entries := map[string]*lock.Entry{}
-	for _, c := range writing {
-		if err := t.editConfig(now.Config, editor, c); err != nil {
-			return about(c.ID, err)
+	var restored []*step
+	for _, s := range steps {
+		err := editConfig(now.Config, editor, s)
+		if err == nil && s.Action == Installed {
+			var done bool
+			if done, err = restoreSettings(cfg, editor, s.Change); done {
+				restored = append(restored, s)
+			}
 		}
-		entries[c.ID] = nextEntry(now.Lock, c)
+		if err != nil {
+			return about(s.ID, err)
+		}
+		entries[s.ID] = nextEntry(now.Lock, s.Change)
 	}
-	if err := t.write(now.Lock, editor, entries); err != nil {
+	if err := a.write(now.Lock, editor, entries); err != nil {
 		return err
 	}
-	for _, c := range writing {
-		if c.restored {
-			// A record that stays is not looked at while its id is installed, and is replaced by the next uninstall.
-			_ = forgetFormer(t.cfg, c)
-		}
+	for _, s := range restored {
+		// A record that stays is not read while its id is installed, and the next uninstall replaces it.
+		_ = forgetUninstalled(cfg, s.Change)
 	}
+	a.checkSettings(steps)
 	return nil
 }
 
 // recheck makes sure that what was verified and agreed to still holds for config and lock as they are now.
-func (t *transaction) recheck(now *installed.Set, changes []*Change) error {
-	for _, c := range changes {
-		entry := now.Lock.Plugins[c.ID]
-		alreadyDone := c.New != nil && entry.Same(c.New)
-		if !alreadyDone && !samePlugin(t.set, now, c.ID) {
-			return fmt.Errorf("%s was changed by another command meanwhile, so nothing was written; run this one again", c.ID)
+func recheck(then, now *installed.Set, steps []*step) error {
+	for _, s := range steps {
+		entry := now.Lock.Plugins[s.ID]
+		alreadyDone := s.New != nil && entry.Same(s.New)
+		if !alreadyDone && !samePlugin(then, now, s.ID) {
+			return fmt.Errorf("%s was changed by another command meanwhile, so nothing was written; run this one again", s.ID)
 		}
-		if c.New == nil {
+		if s.New == nil {
 			continue
 		}
-		if _, err := verifyAsLocked(now.Config, c.ID, c.New); err != nil {
-			return about(c.ID, err)
+		if _, err := verifyAsLocked(now.Config, s.ID, s.New); err != nil {
+			return about(s.ID, err)
 		}
 	}
-	return checkNames(now.Lock, changes)
+	return checkNames(now.Lock, steps)
 }
 
 func samePlugin(then, now *installed.Set, id string) bool {
@@ -87,39 +95,36 @@ func samePlugin(then, now *installed.Set, id string) bool {
 	return wasLocked == isLocked && a.Same(&b.Release) && wanted.Source == wants.Source && wanted.Version == wants.Version
 }
 
-func (t *transaction) editConfig(cfg *config.Config, editor *config.Editor, c *Change) error {
-	if c.Action == Removed {
-		if err := retire(cfg, editor, c); err != nil {
-			return err
-		}
-		_, err := editor.Unset(config.EntryPath(c.ID)...)
-		return err
-	}
+func editConfig(cfg *config.Config, editor *config.Editor, s *step) error {
 	var errs []error
-	set := func(key string, value any) { errs = append(errs, editor.Set(config.EntryPath(c.ID, key), value)) }
-	if now := cfg.Plugins[c.ID]; c.entry != nil {
-		if c.entry.Source != now.Source {
-			set("source", c.entry.Source)
+	set := func(key string, value any) { errs = append(errs, editor.Set(config.EntryPath(s.ID, key), value)) }
+	unset := func(keys ...string) {
+		_, err := editor.Unset(config.EntryPath(s.ID, keys...)...)
+		errs = append(errs, err)
+	}
+	if s.Action == Removed {
+		errs = append(errs, recordUninstalled(cfg, editor, s.Change))
+		unset()
+	}
+	if now := cfg.Plugins[s.ID]; s.entry != nil {
+		if s.entry.Source != now.Source {
+			set("source", s.entry.Source)
 		}
-		switch c.entry.Version {
+		switch s.entry.Version {
 		case now.Version:
 		case "":
-			_, err := editor.Unset(config.EntryPath(c.ID, "version")...)
-			errs = append(errs, err)
+			unset("version")
 		default:
-			set("version", c.entry.Version)
+			set("version", s.entry.Version)
 		}
 	}
-	if c.sandbox != nil {
-		set("sandbox", *c.sandbox)
-		if *c.sandbox {
-			c.notef("the config now has sandbox: true for it, since running unconfined was allowed to another publisher")
+	if s.sandbox != nil {
+		set("sandbox", *s.sandbox)
+		if *s.sandbox {
+			s.notef("the config now has sandbox: true for it, since running unconfined was allowed to another publisher")
 		} else {
-			c.notef("the config now has sandbox: false for it")
+			s.notef("the config now has sandbox: false for it")
 		}
-	}
-	if c.Action == Installed {
-		errs = append(errs, restoreSettings(cfg, editor, c))
 	}
 	return errors.Join(errs...)
 }
@@ -139,27 +144,45 @@ func nextEntry(locked *lock.File, c *Change) *lock.Entry {
 
 // write replaces config and lock as one. When both change, the lock first announces its new entries
 // as pending on the new config. Saving the config is then the one step that makes both true.
-func (t *transaction) write(locked *lock.File, editor *config.Editor, entries map[string]*lock.Entry) error {
+func (a *applier) write(locked *lock.File, editor *config.Editor, entries map[string]*lock.Entry) error {
+	paths := a.planned.Config.Paths
 	if !editor.Changed() {
 		locked.Apply(entries)
-		return locked.Write(t.cfg.LockFile)
+		return locked.Write(paths.LockFile)
 	}
-	edited, err := config.Parse(t.cfg.File, editor.Bytes())
+	edited, err := config.Parse(paths.File, editor.Bytes())
 	if edited == nil {
 		return err
 	}
 	locked.Announce(entries, edited)
-	if err := locked.Write(t.cfg.LockFile); err != nil {
+	if err := locked.Write(paths.LockFile); err != nil {
 		return err
 	}
 	saveErr := editor.Save()
-	// Readers get the right state from here on, so the last write only tidies.
-	settled, err := t.load(removing)
+	// Readers get the right state from here on, so the last write only removes the pending section.
+	settled, err := a.load()
 	if err == nil {
-		err = settled.Lock.Write(t.cfg.LockFile)
+		err = settled.Lock.Write(paths.LockFile)
 	}
 	if err != nil && saveErr == nil {
-		t.warnf("the change is made, but the lock still lists it as pending (%v); `openclaw install` tidies that", err)
+		a.warnf("the change is made, but the lock still lists it as pending (%v); `%s` tidies that",
+			err, diag.Command("install"))
 	}
 	return saveErr
+}
+
+// checkSettings finds the plugins that are now installed but cannot start with the settings that they have.
+func (a *applier) checkSettings(steps []*step) {
+	steps = slices.DeleteFunc(slices.Clone(steps), func(s *step) bool { return s.New == nil || !s.changesLock() })
+	if len(steps) == 0 {
+		return
+	}
+	now, err := a.load()
+	if err != nil {
+		a.warnf("%v", err)
+		return
+	}
+	for _, s := range steps {
+		_, s.Problem = now.Config.PluginConfig(s.ID, s.Manifest)
+	}
 }

@@ -4,9 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-
-	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
-	"github.com/openclaw-go/openclaw/registry"
 )
 
 // Permit is a set of things that the operator must agree to. None implies another.
@@ -58,79 +55,11 @@ func (r *Refusal) Error() string {
 		strings.Join(names, ", "), strings.Join(r.Missing.Flags(), " "))
 }
 
-// weigh adds to c.Needs what follows from the plugin's powers, as opposed to its signature.
-func (t *transaction) weigh(c *Change, r request) {
-	switch t.mode {
-	case frozen:
-		c.Needs = 0
-	case pulling:
-		if c.movesLock() {
-			c.Action, c.Gains, c.Review = Fetched, nil, nil
-		}
-		return
-	default:
-		if t.needsGrants(c, r) {
-			c.Needs |= Grants
-		}
-	}
-
-	settings, configured := t.cfg.Plugins[c.ID]
-	if configured && !settings.Sandbox && t.mode != trying {
-		if t.Allow.Has(NoSandbox) || !t.isStranger(c) {
-			c.Unconfined = true
-			return
-		}
-		c.sandbox = new(true)
-	}
-	possible := sandbox.Support().Available
-	switch {
-	case t.Allow.Has(NoSandbox) && (r.named || !possible):
-		c.Unconfined, c.sandbox = true, new(false)
-	case possible:
-	case isOwnSource(c.New):
-		c.Unconfined = true
-	case t.mode == frozen:
-		c.notef("this machine has no sandbox, so it will not run until `openclaw install --no-sandbox` records your consent")
-	default:
-		c.Unconfined, c.sandbox = true, new(false)
-		c.Needs |= NoSandbox
-	}
-}
-
-// isStranger reports whether c puts someone else's code under a config entry, so that the entry's
-// sandbox: false was not said of it. Another key of a repository's trust rules is no stranger, nor is the operator.
-func (t *transaction) isStranger(c *Change) bool {
-	switch {
-	case isOwnSource(c.New) || c.Vouched == OwnKey:
-		return false
-	case c.Old == nil && c.Pinned != nil && !c.New.Trusted:
-		// The entry may be the uninstalled plugin's, come back from version control.
-		return true
-	case c.Old == nil:
-		written := t.cfg.Plugins[c.ID].Source
-		ref, err := registry.ParseReference(c.New.Source)
-		return written != "" && (err != nil || !t.samePlace(written, ref))
-	}
-	return publisher(c.Old) != publisher(c.New) && (!c.New.Trusted || c.Old.Source != c.New.Source)
-}
-
-func (t *transaction) needsGrants(c *Change, r request) bool {
-	// A plugin from elsewhere and someone else takes over the settings of an installed one.
-	usurps := c.Old != nil && c.Pinned != nil && c.Old.Source != c.New.Source
-	switch {
-	case t.mode == trying:
-		return c.Vouched != OwnSource && c.New.Grants.WantsPermission() && (len(c.Gains) > 0 || c.Pinned != nil || c.trustLapsed())
-	case c.Vouched == OwnSource && r.typed:
-		return usurps
-	}
-	return c.Old == nil || len(c.Gains) > 0 || usurps || c.trustLapsed()
-}
-
 // consent gets every permit that the changes need, or refuses them all.
-func (t *transaction) consent(ctx context.Context, changes []*Change) error {
+func (in *Installer) consent(ctx context.Context, changes []*Change) error {
 	refusal := &Refusal{}
 	for _, c := range changes {
-		if missing := c.Needs &^ t.Allow; missing != 0 {
+		if missing := c.Needs &^ in.Allow; missing != 0 {
 			refusal.Changes = append(refusal.Changes, c)
 			refusal.Missing |= missing
 		}
@@ -138,16 +67,16 @@ func (t *transaction) consent(ctx context.Context, changes []*Change) error {
 	if refusal.Missing == 0 {
 		return nil
 	}
-	// A question is too easily answered out of habit to stand between a stranger and a pinned id.
-	if t.Ask == nil || refusal.Missing&(Unsigned|SignerChange) != 0 {
+	// People answer questions out of habit, so an unsigned release or a new signer takes a flag.
+	if in.Ask == nil || refusal.Missing&(Unsigned|SignerChange) != 0 {
 		return refusal
 	}
 	for _, c := range refusal.Changes {
 		for _, question := range []Permit{Grants, NoSandbox} {
-			if !(c.Needs &^ t.Allow).Has(question) {
+			if !(c.Needs &^ in.Allow).Has(question) {
 				continue
 			}
-			yes, err := t.Ask(ctx, c, question)
+			yes, err := in.Ask(ctx, c, question)
 			if err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/install"
+	"github.com/openclaw-go/openclaw/loader/lock"
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
@@ -23,6 +24,6 @@ func Example() {
 		log.Fatal(diag.Text(err.Error()))
 	}
 	for _, c := range changes {
-		fmt.Println(c.Action, c.ID, c.New.Version, install.Fingerprint(c.New))
+		fmt.Println(c.Action, c.ID, c.New.Version, lock.Fingerprint(c.New.Signer))
 	}
 }

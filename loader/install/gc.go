@@ -22,8 +22,8 @@ type user struct {
 	StateDir string `json:"stateDir"`
 }
 
-// rememberLock tells later collections about a config. They find the home's own without being told.
-func rememberLock(cfg *config.Config) error {
+// rememberConfig tells later runs of gc about a config. They find the home's own without being told.
+func rememberConfig(cfg *config.Config) error {
 	own, err := config.Locate(config.Options{Home: cfg.Home})
 	if err != nil || own.LockFile == cfg.LockFile {
 		return err

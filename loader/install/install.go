@@ -1,22 +1,19 @@
 // Package install changes what is installed. Start at [Installer].
 //
-// Every plugin, whatever its reference and whichever method asked for it, takes the same steps:
+// Every plugin, whichever method asked for it, goes through three stages:
 //
-//  1. resolve the reference to a release, and check that it has the id and version asked for;
-//  2. verify its signature against the trust rules, or else the pinned signer;
-//  3. refuse a tool or channel name that another plugin has;
-//  4. get consent for whatever the lock does not already record;
-//  5. download the executable into the store;
-//  6. start it once, to check that it binds exactly what it declares;
-//  7. commit config and lock together.
+//  1. Resolve reads. It finds the release that a reference names, its signatures, and what this home knows of the plugin.
+//  2. Decide does no I/O. From those facts it works out the new lock entry, the edits to the config and the consent
+//     that they need, or it refuses the release.
+//  3. Apply writes, once consent is given. It downloads the executable, starts it once to check that it binds what it
+//     declares, and commits config and lock together.
 //
-// Only the last step excludes other processes, and it checks again whatever they may have changed.
+// Only the commit keeps other processes out, so it checks again whatever they may have changed.
 // The plugins of one call go in together or not at all.
 package install
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/openclaw-go/openclaw/loader/config"
@@ -44,90 +41,96 @@ type Installer struct {
 
 // Install installs the plugins at refs, and records them in config and lock.
 func (in *Installer) Install(ctx context.Context, refs ...string) ([]*Change, error) {
-	return in.transact(ctx, installing, func(t *transaction) ([]request, error) { return t.typed(refs) })
+	return in.run(ctx, terms{}, references(refs), (*job).install)
 }
 
 // Pull verifies the plugins at refs and puts them in the store. It asks nothing and runs nothing.
 func (in *Installer) Pull(ctx context.Context, refs ...string) ([]*Change, error) {
-	return in.transact(ctx, pulling, func(t *transaction) ([]request, error) { return t.typed(refs) })
+	return in.run(ctx, terms{purpose: toStore}, references(refs), (*job).pull)
 }
 
 // Sync makes lock and store match the config. A locked plugin stays at its version while the config allows it.
 func (in *Installer) Sync(ctx context.Context) ([]*Change, error) {
-	return in.transact(ctx, syncing, (*transaction).everything)
+	return in.run(ctx, terms{}, everything, (*job).install)
 }
 
 // Frozen is Sync that fails if the lock would change. It takes the lock as the consent,
 // reads no secret and runs no plugin code.
 func (in *Installer) Frozen(ctx context.Context) ([]*Change, error) {
-	return in.transact(ctx, frozen, (*transaction).everything)
+	return in.run(ctx, terms{frozen: true}, everything, (*job).install)
 }
 
 // Update moves the plugins named, or else all, to the newest versions that the config allows.
 func (in *Installer) Update(ctx context.Context, ids ...string) ([]*Change, error) {
-	return in.transact(ctx, updating, func(t *transaction) ([]request, error) { return t.newest(ids) })
+	return in.run(ctx, terms{}, updates(ids), (*job).install)
 }
 
 // Preview reports what Update would do, and the consent that it would need. It changes nothing.
 func (in *Installer) Preview(ctx context.Context, ids ...string) ([]*Change, error) {
-	return in.transact(ctx, previewing, func(t *transaction) ([]request, error) { return t.newest(ids) })
+	return in.run(ctx, terms{}, updates(ids), func(*job, context.Context, []*step) error { return nil })
 }
 
-func (in *Installer) transact(ctx context.Context, mode mode, list func(*transaction) ([]request, error)) ([]*Change, error) {
-	t, err := in.begin(mode)
+// run plans the steps for the requests that list makes, and has apply carry them out.
+func (in *Installer) run(
+	ctx context.Context, t terms, list lister, apply func(*job, context.Context, []*step) error,
+) ([]*Change, error) {
+	j, err := in.begin(t)
 	if err != nil {
 		return nil, err
 	}
-	defer t.close()
-	requests, err := list(t)
-	if err != nil {
-		return nil, err
+	defer j.close()
+	steps, err := j.plan(ctx, list)
+	if err == nil {
+		err = apply(j, ctx, steps)
 	}
-	changes, err := t.run(ctx, requests)
-	if err != nil && ctx.Err() != nil {
-		// Every plugin in flight would say the same.
+	switch {
+	case err == nil:
+		return changesOf(steps), nil
+	case ctx.Err() != nil:
+		// Every plugin in flight would report the same error.
 		return nil, fmt.Errorf("stopped before config or lock was changed: %w", context.Cause(ctx))
 	}
-	return changes, err
+	return nil, err
 }
 
-// Trial is a verified plugin that lies in the store without being installed.
+// Trial is a verified plugin that is in the store without being installed.
 type Trial struct {
 	// Change describes the plugin, and says whether it is to run unconfined.
 	*Change
 	Executable, SHA256 string
 
-	transaction *transaction
+	job *job
 }
 
 // Close ends the trial, after which [Installer.GC] may free the plugin.
-func (t *Trial) Close() { t.transaction.close() }
+func (t *Trial) Close() { t.job.close() }
 
-// Try readies the plugin at ref to be run without installing it. It needs the consent that
+// Try prepares the plugin at ref to be run without installing it. It needs the consent that
 // Install would, except that a plugin which wants no permission needs no [Grants].
-func (in *Installer) Try(ctx context.Context, ref string) (_ *Trial, err error) {
-	t, err := in.begin(trying)
+func (in *Installer) Try(ctx context.Context, ref string) (*Trial, error) {
+	j, err := in.begin(terms{purpose: toRun})
 	if err != nil {
 		return nil, err
 	}
-	defer func() {
-		if err != nil {
-			t.close()
-		}
-	}()
-	requests, err := t.typed([]string{ref})
+	steps, err := j.plan(ctx, references([]string{ref}))
+	if err == nil {
+		err = j.acquire(ctx, steps)
+	}
 	if err != nil {
+		j.close()
 		return nil, err
 	}
-	changes, err := t.run(ctx, requests)
-	if err != nil {
-		return nil, err
-	}
-	c := changes[0]
-	return &Trial{Change: c, Executable: t.store.ExecutablePath(c.executable), SHA256: c.executable.Digest.Encoded(), transaction: t}, nil
+	spec := j.applier.spec(steps[0])
+	return &Trial{Change: steps[0].Change, Executable: spec.Executable, SHA256: spec.SHA256, job: j}, nil
 }
 
-// RegistryOptions gives the settings with which a config has registries reached.
+func (in *Installer) warnf(format string, args ...any) {
+	if in.Warn != nil {
+		in.Warn(fmt.Sprintf(format, args...))
+	}
+}
+
+// RegistryOptions gives a config's settings for reaching registries.
 func RegistryOptions(cfg *config.Config) registry.Options {
 	options := registry.Options{
 		Home:          cfg.Home,
@@ -139,11 +142,4 @@ func RegistryOptions(cfg *config.Config) registry.Options {
 		options.Mirrors = append(options.Mirrors, registry.Mirror(mirror))
 	}
 	return options
-}
-
-// ErrNotInstalled is wrapped by the error for an id that is in neither config nor lock.
-var ErrNotInstalled = errors.New("not installed")
-
-func notInstalled(id string) error {
-	return fmt.Errorf("%q is %w; `openclaw list` shows what is", id, ErrNotInstalled)
 }

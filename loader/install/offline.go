@@ -13,12 +13,13 @@ import (
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/signature"
 	"github.com/openclaw-go/openclaw/registry/store"
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 const pulledDir = "pulled"
 
 // pulled says that a source once gave a release. The store knows digests only, so this is
-// how a reference is resolved offline. It is a pointer, not a proof: the release is verified again.
+// how a reference is resolved offline. The record proves nothing: the release is verified again.
 type pulled struct {
 	Version   string              `json:"version"`
 	Digest    registry.Digest     `json:"digest"`
@@ -26,26 +27,18 @@ type pulled struct {
 	Signature registry.Digest     `json:"signature,omitempty"`
 }
 
-func (t *transaction) pullsOf(ref registry.Reference) string {
-	return filepath.Join(t.cfg.Home, pulledDir, fileNameFor(t.place(ref)))
+func pullsDir(home, repository string) string {
+	return filepath.Join(home, pulledDir, fileNameFor(repository))
 }
 
-// notePulls records the releases that came into the store, for a later offline install.
-func (t *transaction) notePulls(changes []*Change) error {
-	for _, c := range changes {
-		// A release that was already whole in the store has been noted, and its home may be read-only.
-		if c.Action == Unchanged && t.mode != pulling {
+// recordPulls records the releases that came into the store, for a later offline install.
+func recordPulls(steps []*step) error {
+	for _, s := range steps {
+		if s.pullsDir == "" {
 			continue
 		}
-		if t.Offline || t.mode == trying || t.mode == frozen || c.release == nil || c.Vouched == OwnSource {
-			continue
-		}
-		ref, err := registry.ParseReference(c.New.Source)
-		if err != nil {
-			return err
-		}
-		record := pulled{Version: c.New.Version, Digest: c.release.Digest, Signer: c.signature.Key, Signature: c.signature.Digest}
-		if err := writeRecord(filepath.Join(t.pullsOf(ref), fileNameFor(record.Version)+".json"), record); err != nil {
+		record := pulled{Version: s.New.Version, Digest: s.release.Digest, Signer: s.signature.Key, Signature: s.signature.Digest}
+		if err := writeRecord(filepath.Join(s.pullsDir, fileNameFor(record.Version)+".json"), record); err != nil {
 			return err
 		}
 	}
@@ -136,7 +129,7 @@ func (o offline) pull(_ context.Context, release *registry.Release) error {
 }
 
 func notStored(what string) error {
-	return fmt.Errorf("%s is not in the store; run this without --offline, or `openclaw pull` it first", what)
+	return fmt.Errorf("%s is not in the store; run this without --offline, or first fetch it with `%s`", what, diag.Command("pull", "REF"))
 }
 
 // older reports whether version a comes before b.

@@ -3,7 +3,7 @@ package install
 import (
 	"context"
 	"errors"
-	"fmt"
+	"os"
 
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/store"
@@ -29,42 +29,34 @@ func (o online) pull(ctx context.Context, release *registry.Release) error {
 }
 
 // open returns the origin of ref, and the reference to fetch from it. A source folder is built first.
-func (t *transaction) open(ctx context.Context, ref registry.Reference) (origin, registry.Reference, error) {
-	if t.Offline && (ref.Kind != registry.Source || ref.Digest != "") {
-		return offline{store: t.store, pulls: t.pullsOf(ref)}, ref, nil
+func (r *resolver) open(ctx context.Context, ref registry.Reference) (origin, registry.Reference, error) {
+	if r.in.Offline && (ref.Kind != registry.Source || ref.Digest != "") {
+		return offline{store: r.store, pulls: pullsDir(r.cfg.Home, r.cfg.Resolver().Name(ref))}, ref, nil
 	}
-	ref = t.absolute(ref)
 	if ref.Kind == registry.Source {
-		if t.Build == nil {
+		if r.in.Build == nil {
 			return nil, ref, errors.New("this program cannot build plugin source; publish the plugin and install that")
 		}
-		layout, err := t.scratchDir()
+		layout, err := os.MkdirTemp("", "openclaw-build-")
 		if err != nil {
 			return nil, ref, err
 		}
-		if ref, err = t.Build(ctx, ref.Name, layout); err != nil {
+		r.mu.Lock()
+		r.buildDirs = append(r.buildDirs, layout)
+		r.mu.Unlock()
+		if ref, err = r.in.Build(ctx, r.cfg.Resolver().Path(ref.Name), layout); err != nil {
 			return nil, ref, err
 		}
 	}
-	repository, err := t.client.Open(ref)
-	return online{repository, t.store}, ref, err
+	repository, err := r.repository(ref)
+	return online{repository, r.store}, ref, err
 }
 
-// fetch gets the release that r asks for, and checks that it is that plugin at that version.
-func (t *transaction) fetch(ctx context.Context, from origin, ref registry.Reference, r request) (*registry.Release, error) {
-	release, err := from.Fetch(ctx, ref)
+// repository opens a reference that is written as in the config.
+func (r *resolver) repository(ref registry.Reference) (*registry.Repository, error) {
+	ref, err := r.cfg.Resolver().Resolve(ref)
 	if err != nil {
 		return nil, err
 	}
-	m := release.Manifest
-	if r.id != "" && m.ID != r.id {
-		return nil, fmt.Errorf("%s holds the plugin %s, not %s; if that is the one you want, run `openclaw uninstall %s` first",
-			r.ref, m.ID, r.id, r.id)
-	}
-	if r.ref.Version != "" {
-		if ok, err := registry.Satisfies(m.Version, r.ref.Version); err != nil || !ok {
-			return nil, errors.Join(err, fmt.Errorf("%s is version %s, and %s is wanted", r.ref.Repository(), m.Version, r.ref.Version))
-		}
-	}
-	return release, nil
+	return r.client.Open(ref)
 }

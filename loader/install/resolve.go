@@ -1,85 +1,237 @@
 package install
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/loader/lock"
 	"github.com/openclaw-go/openclaw/registry"
+	"github.com/openclaw-go/openclaw/registry/signature"
+	"github.com/openclaw-go/openclaw/registry/store"
 	"github.com/openclaw-go/openclaw/schema"
-	"github.com/openclaw-go/openclaw/schema/diff"
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
-// resolve works out the change that r asks for, and the consent that it takes. It writes nothing to the home.
-func (t *transaction) resolve(ctx context.Context, r request) (*Change, error) {
-	if r.remove {
-		return &Change{ID: r.id, Action: Removed, Old: t.locked(r.id)}, nil
+// facts are all that [decide] knows about one request.
+type facts struct {
+	request
+	artifact
+	// source is the reference's repository, in the lock's spelling if the lock has it.
+	source string
+	// notes say what was passed over on the way to this release.
+	notes []string
+
+	// settings and locked are the plugin's entries in config and lock; nil is none.
+	settings *config.Plugin
+	locked   *lock.Entry
+	// intact is set if this is the locked release, and the store has it whole and trusted.
+	intact bool
+	// oldManifest is that of the locked release, if that is another and is available.
+	oldManifest *schema.Manifest
+	// uninstalled lists the plugins that once had this id, the latest first.
+	uninstalled []uninstalled
+	// entryIsForOtherSource is set if the plugin's config entry names another source than this.
+	entryIsForOtherSource bool
+
+	// otherName is the last element of a new source's name, if that is not the plugin's id.
+	// nameIsID is set if the name promises a plugin with that id.
+	otherName string
+	nameIsID  bool
+
+	// signers holds a verified signature by each key that the trust rules accept, the preferred one first.
+	signers []registry.Signature
+	// unknownSigner is set if the release has signatures, and no key at hand verifies any.
+	unknownSigner bool
+	// underTrustRule is set if a trust rule covers the source.
+	underTrustRule bool
+	ownKey         signature.PublicKey
+}
+
+// artifact is a release, and the way to get it into the store.
+type artifact struct {
+	release    *registry.Release
+	executable registry.Executable
+	// origin is nil when the store has all of the release.
+	origin origin
+	// pullsDir is where to record the release for a later offline install; it is empty if there is no need.
+	pullsDir string
+}
+
+// old is the release that the lock has, or nil.
+func (f *facts) old() *lock.Release {
+	if f.locked == nil {
+		return nil
 	}
-	var c *Change
-	if r.keep {
-		c = t.stored(r.id)
+	return &f.locked.Release
+}
+
+// resolver finds the facts. It writes nothing to the home.
+type resolver struct {
+	cfg    *config.Config
+	client *registry.Client
+	in     *Installer
+	terms  terms
+	set    *installed.Set
+	store  *store.Store
+
+	mu        sync.Mutex
+	buildDirs []string
+}
+
+func newResolver(in *Installer, set *installed.Set, t terms) *resolver {
+	options := RegistryOptions(set.Config)
+	options.Progress, options.Warn = in.Progress, in.Warn
+	return &resolver{
+		cfg: set.Config, client: registry.NewClient(options),
+		in: in, terms: t, set: set, store: store.Open(set.Config.Home),
 	}
-	if c == nil {
-		var err error
-		if c, err = t.fetchVerified(ctx, r); err != nil {
-			return nil, err
+}
+
+func (r *resolver) close() {
+	r.client.Close()
+	for _, dir := range r.buildDirs {
+		_ = os.RemoveAll(dir)
+	}
+}
+
+// resolve fetches everything of the requested release but its executable.
+func (r *resolver) resolve(ctx context.Context, req request) (*facts, error) {
+	f := &facts{request: req}
+	f.lookUp(r.set)
+	switch f.goal {
+	case remove:
+		return f, nil
+	case keepLocked:
+		if stored, err := r.stored(f.id, f.old()); err == nil {
+			f.artifact, f.intact = stored, true
+			return f, nil
+		}
+		if f.ref.Kind != registry.Source || r.in.Offline {
+			f.ref.Version, f.ref.Digest = f.locked.Version, registry.Digest(f.locked.Digest)
 		}
 	}
-	if t.mode == updating || t.mode == previewing {
-		if !r.keep && t.set.Plugin(r.id).InStep() && older(c.New.Version, c.Old.Version) {
-			// Whoever can delete a tag could otherwise bring back a version with a known hole.
-			r.keep = true
-			kept, err := t.resolve(ctx, r)
-			if err == nil {
-				kept.notef("the newest version at %s is now %s, which is older", c.New.Source, c.New.Version)
+	from, ref, err := r.open(ctx, f.ref)
+	if err != nil {
+		return nil, err
+	}
+	lockedSignature := sync.OnceValues(func() (registry.Signature, error) { return r.signature(ctx, from, f.old()) })
+	if f.goal == keepLocked && f.locked.Signature != "" {
+		// The lock names both the release and its signature, so one round trip can fetch the two.
+		var prefetch sync.WaitGroup
+		prefetch.Go(func() { _, _ = lockedSignature() })
+		defer prefetch.Wait()
+	}
+	release, err := fetch(ctx, from, ref, f.request)
+	if err != nil {
+		return nil, err
+	}
+	if f.goal == update && r.set.Plugin(f.id).InStep() {
+		if why := skipReason(f.locked, release.Manifest.Version); why != "" {
+			req.goal = keepLocked
+			if f, err = r.resolve(ctx, req); err == nil {
+				f.notes = append(f.notes, why)
 			}
-			return kept, err
-		}
-		if c.Action == Unchanged && registry.IsExact(r.ref.Version) {
-			c.notef("the config holds it at this version; `openclaw install %s` lifts that", r.ref.Repository())
+			return f, err
 		}
 	}
-	t.weigh(c, r)
-	return c, nil
-}
-
-// locked returns the release that the lock has for id, or nil.
-func (t *transaction) locked(id string) *lock.Release {
-	entry, ok := t.set.Lock.Plugins[id]
-	if !ok {
-		return nil
+	f.artifact = artifact{release: release, origin: from}
+	if f.executable, err = release.Executable(registry.ThisPlatform()); err != nil {
+		return nil, err
 	}
-	return &entry.Release
+	if err := r.addContext(ctx, f); err != nil || f.ref.Kind == registry.Source {
+		return f, err
+	}
+	if !r.in.Offline {
+		f.pullsDir = pullsDir(r.cfg.Home, r.cfg.Resolver().Name(f.ref))
+	}
+	return f, r.addSignatures(ctx, f, lockedSignature)
 }
 
-// stored returns the change of nothing if the store has the locked release whole and trusted, or else nil.
-func (t *transaction) stored(id string) *Change {
-	old := t.locked(id)
-	m, executable, err := t.verifyStored(id, old)
+// lookUp finds the plugin's entries in config and lock.
+func (f *facts) lookUp(set *installed.Set) {
+	if settings, ok := set.Config.Plugins[f.id]; ok {
+		f.settings = &settings
+	}
+	if locked, ok := set.Lock.Plugins[f.id]; ok {
+		f.locked = &locked
+	}
+}
+
+// addContext adds what this home knows of the plugin that was found.
+func (r *resolver) addContext(ctx context.Context, f *facts) (err error) {
+	if f.id == "" {
+		f.id = f.release.Manifest.ID
+		f.lookUp(r.set)
+		if name := filepath.Base(r.cfg.Resolver().Name(f.ref)); name != f.id && f.ref.Kind != registry.Source {
+			f.otherName, f.nameIsID = name, r.set.Plugin(name) != nil || r.namesByID(f.ref, name)
+		}
+	}
+	f.source = f.ref.Repository()
+	if f.settings != nil && f.settings.Source != "" {
+		wanted, err := r.cfg.Source(f.id)
+		f.entryIsForOtherSource = err != nil || !r.cfg.Resolver().Same(wanted, f.ref)
+	}
+	if f.locked == nil {
+		f.uninstalled, err = readUninstalled(r.cfg, f.id)
+		return err
+	}
+	if r.cfg.Resolver().Same(f.locked.Repository(), f.ref) {
+		f.source = f.locked.Source
+	}
+	if f.locked.Digest != string(f.release.Digest) {
+		f.oldManifest = r.lockedManifest(ctx, f)
+	} else if f.goal != keepLocked {
+		_, err := r.stored(f.id, f.old())
+		f.intact = err == nil
+	}
+	return nil
+}
+
+// namesByID reports whether ref must hold the plugin called name: it is PREFIX/name under a catalog or the
+// configured registry, or its mirror is one folder that answers for every name.
+func (r *resolver) namesByID(ref registry.Reference, name string) bool {
+	if repository, err := r.repository(ref); err == nil && repository.SharedMirror() {
+		return true
+	}
+	return slices.ContainsFunc(append([]string{r.cfg.Registry}, r.cfg.Catalogs...), func(prefix string) bool {
+		listed, err := registry.Join(prefix, name)
+		return prefix != "" && err == nil && r.cfg.Resolver().Same(listed, ref)
+	})
+}
+
+// lockedManifest gives the manifest of the release that is being replaced, or nil.
+func (r *resolver) lockedManifest(ctx context.Context, f *facts) *schema.Manifest {
+	ref := registry.Reference{Kind: f.ref.Kind, Name: f.ref.Name, Digest: registry.Digest(f.locked.Digest)}
+	release, err := r.store.Release(ref.Digest)
+	// In a fresh clone the store is empty.
+	if errors.Is(err, registry.ErrNotFound) && f.source == f.locked.Source && ref.Kind != registry.Source {
+		release, err = f.origin.Fetch(ctx, ref)
+	}
 	if err != nil {
 		return nil
 	}
-	return &Change{ID: id, Action: Unchanged, Old: old, New: old, Manifest: m, executable: executable}
+	return release.Manifest
 }
 
-// verifyStored checks a release in the store as a host would before it starts it.
-func (t *transaction) verifyStored(id string, r *lock.Release) (m *schema.Manifest, executable registry.Executable, err error) {
-	release, err := verifyAsLocked(t.cfg, id, r)
-	if err != nil {
-		return nil, executable, err
+// stored checks a release in the store as a host would before it starts it.
+func (r *resolver) stored(id string, locked *lock.Release) (a artifact, err error) {
+	if a.release, err = verifyAsLocked(r.cfg, id, locked); err != nil {
+		return a, err
 	}
-	executable, err = release.Executable(registry.ThisPlatform())
-	// A frozen install believes a file that nobody has written to. Hosts hash it at each start,
-	// so that can delay a repair, but never runs an edited file.
-	if err == nil && (t.mode != frozen || !t.store.Untouched(executable)) {
-		err = t.store.VerifyExecutable(executable)
+	a.executable, err = a.release.Executable(registry.ThisPlatform())
+	// A frozen install does not hash a file that nobody has written to. Hosts hash it at each start,
+	// so this can delay a repair, but an edited file never runs.
+	if err == nil && (!r.terms.frozen || !r.store.Untouched(a.executable)) {
+		err = r.store.VerifyExecutable(a.executable)
 	}
-	return release.Manifest, executable, err
+	return a, err
 }
 
 // verifyAsLocked is the check that a host will make of r at each start, once the config names r's source.
@@ -89,138 +241,21 @@ func verifyAsLocked(cfg *config.Config, id string, r *lock.Release) (*registry.R
 	return installed.Verify(&next, id, *r)
 }
 
-// fetchVerified gets and checks everything of a release but its executable.
-func (t *transaction) fetchVerified(ctx context.Context, r request) (*Change, error) {
-	if r.keep && (r.ref.Kind != registry.Source || t.Offline) {
-		old := t.locked(r.id)
-		r.ref.Version, r.ref.Digest = old.Version, registry.Digest(old.Digest)
-	}
-	from, ref, err := t.open(ctx, r.ref)
+// fetch gets the release that req asks for, and checks that it is that plugin at that version.
+func fetch(ctx context.Context, from origin, ref registry.Reference, req request) (*registry.Release, error) {
+	release, err := from.Fetch(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	lockedSignature := func(old *lock.Release) (registry.Signature, error) {
-		if stored, err := t.store.Signature(registry.Digest(old.Signature)); err == nil {
-			return stored, nil
-		}
-		return from.Signature(ctx, registry.Digest(old.Signature))
-	}
-	if old, get := t.locked(r.id), lockedSignature; r.keep && old.Signature != "" {
-		// The lock names both, so they cost one round trip together.
-		early := sync.OnceValues(func() (registry.Signature, error) { return get(old) })
-		var done sync.WaitGroup
-		done.Go(func() { _, _ = early() })
-		defer done.Wait()
-		lockedSignature = func(*lock.Release) (registry.Signature, error) { return early() }
-	}
-	release, err := t.fetch(ctx, from, ref, r)
-	if err != nil {
-		return nil, err
-	}
-
 	m := release.Manifest
-	c := &Change{
-		ID: m.ID, Old: t.locked(m.ID), Manifest: m, origin: from, release: release,
-		New: &lock.Release{Source: r.ref.Repository(), Version: m.Version, Digest: string(release.Digest)},
+	if req.id != "" && m.ID != req.id {
+		return nil, fmt.Errorf("%s holds the plugin %s, not %s; if that is the one you want, run `%s` first",
+			req.ref, m.ID, req.id, diag.Command("uninstall", req.id))
 	}
-	c.New.Grant(m)
-	if c.Old != nil && t.samePlace(c.Old.Source, r.ref) {
-		c.New.Source = c.Old.Source
-	}
-	if c.executable, err = release.Executable(registry.ThisPlatform()); err != nil {
-		return nil, err
-	}
-	if err := cmp.Or(t.checkName(c, r), t.checkTag(c, r)); err != nil {
-		return nil, err
-	}
-	if r.ref.Kind == registry.Source {
-		c.Vouched = OwnSource
-	} else if err := t.verifySigner(ctx, c, lockedSignature); err != nil {
-		return nil, err
-	}
-	if err := t.assignOwner(c); err != nil {
-		return nil, err
-	}
-	t.compare(ctx, c)
-	if t.mode == frozen && c.movesLock() {
-		return nil, t.lockWouldChange(difference(c))
-	}
-	if r.typed && !r.asWritten {
-		c.entry = t.entryFor(c, r.ref)
-	}
-	return c, nil
-}
-
-// checkTag refuses other content under a version that the lock knows. A digest says that it is meant.
-func (t *transaction) checkTag(c *Change, r request) error {
-	if c.Old == nil || r.ref.Kind == registry.Source || r.ref.Digest != "" {
-		return nil
-	}
-	for _, known := range []*lock.Release{c.Old, t.set.Lock.Plugins[c.ID].Previous} {
-		if known != nil && known.Source == c.New.Source && known.Version == c.New.Version && known.Digest != c.New.Digest {
-			return fmt.Errorf("the tag of version %s has moved: the lock has digest %s, and %s now gives %s; "+
-				"ask the publisher why, and to take it all the same run `openclaw install %[3]s@%[4]s`",
-				known.Version, known.Digest, c.New.Source, c.New.Digest)
+	if wanted := req.ref.Version; wanted != "" {
+		if ok, err := registry.Satisfies(m.Version, wanted); err != nil || !ok {
+			return nil, errors.Join(err, fmt.Errorf("%s is version %s, and %s is wanted", req.ref.Repository(), m.Version, wanted))
 		}
 	}
-	return nil
-}
-
-// compare sets what c does to the lock, and how the plugin differs from the one that it replaces.
-func (t *transaction) compare(ctx context.Context, c *Change) {
-	if c.Old == nil {
-		c.Action, c.Gains = Installed, diff.Exceeds(diff.Grants{}, c.New.Grants)
-		return
-	}
-	c.Action, c.Gains = Updated, diff.Exceeds(c.Old.Grants, c.New.Grants)
-	if len(c.Gains) == 0 && c.Old.Same(c.New) && !c.trustLapsed() {
-		c.Action, c.New = Fetched, c.Old
-		if t.stored(c.ID) != nil {
-			c.Action, c.origin = Unchanged, nil
-		}
-		return
-	}
-	if t.mode == frozen || c.Old.Digest == c.New.Digest {
-		return
-	}
-	before, err := t.store.Release(registry.Digest(c.Old.Digest))
-	if errors.Is(err, registry.ErrNotFound) && c.Old.Source == c.New.Source && c.Vouched != OwnSource {
-		// In a fresh clone the lock is all there is of the old release.
-		ref, _ := registry.ParseReference(c.Old.Source)
-		ref.Digest = registry.Digest(c.Old.Digest)
-		before, err = c.origin.Fetch(ctx, t.absolute(ref))
-	}
-	if err == nil {
-		c.Review = diff.Compare(before.Manifest, c.Manifest)
-	}
-}
-
-// difference says why a locked release, fetched again, does not give the entry that the lock has.
-func difference(c *Change) string {
-	switch {
-	case c.Old.Digest != c.New.Digest:
-		return fmt.Sprintf("its source builds to digest %s, not the locked %s", c.New.Digest, c.Old.Digest)
-	case len(c.Gains) > 0:
-		return "the lock grants less than its manifest asks for (it " + c.Gains[0].Message + ")"
-	case c.trustLapsed():
-		return "the trust rule under which its signer was accepted is gone"
-	}
-	return "the locked signature is not one that is trusted"
-}
-
-// entryFor gives the source and version with which the config is to record a typed reference; nil if it does.
-func (t *transaction) entryFor(c *Change, ref registry.Reference) *config.Plugin {
-	entry := config.Plugin{Source: ref.Repository(), Version: ref.Version}
-	// A digest is the lock's to keep, and a prerelease matches no version that does not name one.
-	if ref.Digest != "" {
-		entry.Version = c.New.Version
-	}
-	if now, ok := t.cfg.Plugins[c.ID]; ok && now.Source == entry.Source && now.Version == entry.Version {
-		return nil
-	}
-	return &entry
-}
-
-func (c *Change) notef(format string, args ...any) {
-	c.Notes = append(c.Notes, fmt.Sprintf(format, args...))
+	return release, nil
 }

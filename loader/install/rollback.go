@@ -6,49 +6,53 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
-	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
-	"github.com/openclaw-go/openclaw/registry"
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 // Rollback returns a plugin to the release that its last update replaced, from the store alone.
 // That release was agreed to and bound before, so nothing is asked or run. A second rollback undoes the first.
 func (in *Installer) Rollback(ctx context.Context, id string) (*Change, error) {
-	t, err := in.begin(installing)
+	j, err := in.begin(terms{})
 	if err != nil {
 		return nil, err
 	}
-	defer t.close()
-	p := t.set.Plugin(id)
-	switch {
-	case p == nil || p.Locked == nil:
+	defer j.close()
+	f := &facts{request: request{id: id}}
+	switch f.lookUp(j.set); {
+	case f.locked == nil:
 		return nil, notInstalled(id)
-	case p.Locked.Previous == nil:
-		return nil, fmt.Errorf("%s %s has replaced no other version; `openclaw versions %s` lists those that can be installed",
-			id, p.Locked.Version, p.Locked.Source)
+	case f.locked.Previous == nil:
+		return nil, fmt.Errorf("%s %s has replaced no other version; `%s` lists those that can be installed",
+			id, f.locked.Version, diag.Command("versions", f.locked.Source))
 	}
-	if err := t.holdStore(ctx); err != nil {
+	if err := j.applier.holdStore(ctx); err != nil {
 		return nil, err
 	}
-	c := &Change{ID: id, Action: RolledBack, Old: &p.Locked.Release, New: p.Locked.Previous}
-	if c.Manifest, c.executable, err = t.verifyStored(id, c.New); err != nil {
-		return nil, fmt.Errorf("cannot return to %s %s: %w; `openclaw pull %s@%s` puts it in the store",
-			id, c.New.Version, err, c.New.Source, c.New.Digest)
+	previous := f.locked.Previous
+	if f.artifact, err = j.resolver.stored(id, previous); err != nil {
+		return nil, fmt.Errorf("cannot return to %s %s: %w; `%s` puts it in the store",
+			id, previous.Version, err, diag.Command("pull", previous.Source+"@"+previous.Digest))
 	}
-	if !installed.Wanted(t.cfg, id, *c.New) {
-		c.entry = &config.Plugin{Source: c.New.Source}
-		if ref, err := registry.ParseReference(c.New.Source); err == nil && ref.Kind != registry.Source {
-			c.entry.Version = c.New.Version
-			c.notef("the config did not allow this version, and now holds it there")
+	s := decideRollback(f, j.terms, installed.Wanted(j.set.Config, id, *previous))
+	if err := j.applier.commit(ctx, []*step{s}, false); err != nil {
+		return nil, err
+	}
+	return s.Change, nil
+}
+
+// decideRollback is [decide] for a return to the previous release, which the config may not allow as it is.
+func decideRollback(f *facts, t terms, allowed bool) *step {
+	s := &step{Change: &Change{ID: f.id, Action: RolledBack, Old: f.old(), New: f.locked.Previous, Manifest: f.release.Manifest}}
+	if !allowed {
+		s.entry = &config.Plugin{Source: s.New.Source}
+		if !isOwnSource(s.New) {
+			s.entry.Version = s.New.Version
+			s.notef("the config did not allow this version, and now holds it there")
 		}
 	}
-	// Where there is no sandbox, both releases were allowed to run without.
-	if p.Configured && !p.Settings.Sandbox && t.isStranger(c) && sandbox.Support().Available {
-		c.sandbox = new(true)
+	// Where there is no sandbox, both releases were allowed to run without one.
+	if f.settings != nil && !f.settings.Sandbox && isStranger(s.Change, false) && t.hasSandbox {
+		s.sandbox = new(true)
 	}
-	changes := []*Change{c}
-	if err := t.commit(ctx, changes); err != nil {
-		return nil, err
-	}
-	t.checkSettings(changes)
-	return c, nil
+	return s
 }

@@ -1,0 +1,220 @@
+package install
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/openclaw-go/openclaw/loader/config"
+	"github.com/openclaw-go/openclaw/loader/lock"
+	"github.com/openclaw-go/openclaw/registry"
+	"github.com/openclaw-go/openclaw/schema/diag"
+	"github.com/openclaw-go/openclaw/schema/diff"
+)
+
+// terms are what holds for every plugin of one call.
+type terms struct {
+	purpose purpose
+	// frozen refuses any change to the lock, and takes the lock as the consent.
+	frozen     bool
+	allow      Permit
+	hasSandbox bool
+	// lockFile is for messages.
+	lockFile string
+}
+
+// purpose is what a release is fetched for.
+type purpose int
+
+const (
+	toInstall purpose = iota
+	toStore
+	toRun
+)
+
+// step is a decision about one plugin: the change that the caller is told of, and what it takes to make it.
+type step struct {
+	*Change
+	artifact
+	// signature is the one that the lock is to record. It is zero if there is none to store.
+	signature registry.Signature
+	// entry is the source and version to write in the config; nil leaves them.
+	entry *config.Plugin
+	// sandbox is the value to write for that key of the config; nil leaves it.
+	sandbox *bool
+}
+
+// writes reports whether the step touches config or lock.
+func (s *step) writes() bool { return s.changesLock() || s.entry != nil || s.sandbox != nil }
+
+// decide works out what is to happen to one plugin, and the consent that it takes. It does no I/O.
+func decide(f *facts, t terms) (*step, error) {
+	s := &step{Change: &Change{ID: f.id, Old: f.old(), Notes: f.notes}, artifact: f.artifact}
+	switch {
+	case f.goal == remove:
+		s.Action = Removed
+		return s, nil
+	case f.goal == keepLocked && f.intact:
+		s.Action, s.New, s.Manifest = Unchanged, s.Old, f.release.Manifest
+	default:
+		if err := s.takeRelease(f, t); err != nil {
+			return nil, err
+		}
+	}
+	if t.frozen && s.changesLock() {
+		return nil, t.lockWouldChange(difference(s.Change))
+	}
+	if f.goal == update && s.Action == Unchanged && registry.IsExact(f.ref.Version) {
+		s.notef("the config holds it at this version; `%s` lifts that", diag.Command("install", f.ref.Repository()))
+	}
+	if t.purpose == toStore {
+		if s.changesLock() {
+			s.Action, s.Gains, s.Review = Fetched, nil, nil
+		}
+		return s, nil
+	}
+	if t.frozen {
+		s.Needs = 0
+	} else if needsGrants(s.Change, f, t) {
+		s.Needs |= Grants
+	}
+	s.decideSandbox(f, t)
+	return s, nil
+}
+
+// takeRelease makes the lock entry for the release that was found, unless it is to be refused.
+func (s *step) takeRelease(f *facts, t terms) error {
+	m := f.release.Manifest
+	s.Manifest, s.New = m, &lock.Release{Source: f.source, Version: m.Version, Digest: string(f.release.Digest)}
+	s.New.Grant(m)
+	if err := cmp.Or(s.checkID(f, t), checkTag(f, s.New)); err != nil {
+		return err
+	}
+	s.chooseSigner(f)
+	s.assignOwner(f)
+	s.compare(f)
+	if f.record {
+		s.entry = entryFor(f, m.Version)
+	}
+	return nil
+}
+
+// checkID judges the plugin that was found at a source which config and lock do not know. A signature does not say
+// where a release belongs, so a signed plugin can be put under another's name. But a repository need not be named for
+// its plugin. So an id that differs from the name is refused only where the name promises an id, or where the plugin
+// would replace one that the operator has.
+func (s *step) checkID(f *facts, t terms) error {
+	if f.otherName == "" {
+		return nil
+	}
+	var objection string
+	switch {
+	case f.ref.Digest != "":
+		// The operator named the content itself.
+	case f.nameIsID:
+		objection = fmt.Sprintf("not %s; another plugin was put under this name", f.otherName)
+	case t.purpose != toInstall:
+	case f.ref.Kind == registry.Layout && s.Old != nil && s.Old.Digest == s.New.Digest:
+		// It is a copy of the installed release, in a folder of any name.
+	case s.Old != nil:
+		objection = "under another name, and would replace the one from " + s.Old.Source
+	case f.settings != nil && f.settings.Source != "":
+		objection = "under another name, and would replace the one from " + f.settings.Source
+	}
+	if objection != "" {
+		return fmt.Errorf("%s holds the plugin %s, %s; if %[2]s is what you want from there, run `%[4]s` and try again",
+			f.source, s.ID, objection, diag.Command("config", "set", "plugins.entries."+s.ID+".source", f.source))
+	}
+	if s.Old == nil && f.ref.Kind == registry.Remote {
+		s.notef("its id is %s, although its repository is named %s", s.ID, f.otherName)
+	}
+	return nil
+}
+
+// checkTag refuses other content under a version that the lock knows, unless the operator named its digest.
+func checkTag(f *facts, next *lock.Release) error {
+	if f.locked == nil || f.ref.Kind == registry.Source || f.ref.Digest != "" {
+		return nil
+	}
+	for _, known := range []*lock.Release{f.old(), f.locked.Previous} {
+		if known != nil && known.Source == next.Source && known.Version == next.Version && known.Digest != next.Digest {
+			return fmt.Errorf("the tag of version %s has moved: the lock has digest %s, and %s now gives %s; "+
+				"ask the publisher why, and to take it all the same run `%s`",
+				known.Version, known.Digest, next.Source, next.Digest, diag.Command("install", next.Source+"@"+next.Digest))
+		}
+	}
+	return nil
+}
+
+// compare sets what the step does to the lock, and how the plugin differs from the one that it replaces.
+func (s *step) compare(f *facts) {
+	if s.Old == nil {
+		s.Action, s.Gains = Installed, diff.Exceeds(diff.Grants{}, s.New.Grants)
+		return
+	}
+	s.Gains = diff.Exceeds(s.Old.Grants, s.New.Grants)
+	switch {
+	case len(s.Gains) > 0 || !s.Old.Same(s.New) || s.lostTrustRule():
+		s.Action = Updated
+		if f.oldManifest != nil {
+			s.Review = diff.Compare(f.oldManifest, s.Manifest)
+		}
+	case f.intact:
+		s.Action, s.New, s.origin = Unchanged, s.Old, nil
+	default:
+		s.Action, s.New = Fetched, s.Old
+	}
+}
+
+// entryFor gives the source and version with which the config is to record a reference; nil if it already does.
+func entryFor(f *facts, version string) *config.Plugin {
+	entry := config.Plugin{Source: f.ref.Repository(), Version: f.ref.Version}
+	// Only the lock keeps digests. The config gets the version, since a prerelease must be named to be allowed.
+	if f.ref.Digest != "" {
+		entry.Version = version
+	}
+	if now := f.settings; now != nil && now.Source == entry.Source && now.Version == entry.Version {
+		return nil
+	}
+	return &entry
+}
+
+// needsGrants reports whether the operator must agree to the signer and to what the plugin can do.
+func needsGrants(c *Change, f *facts, t terms) bool {
+	// A plugin from another source and another publisher would take over the settings of the installed one.
+	takesOver := c.Old != nil && c.Pinned != nil && c.Old.Source != c.New.Source
+	switch {
+	case t.purpose == toRun:
+		isNew := len(c.Gains) > 0 || c.Pinned != nil || c.lostTrustRule()
+		return isNew && c.Trust != OwnSource && c.New.Grants.WantsPermission()
+	case c.Trust == OwnSource && f.typed:
+		return takesOver
+	}
+	return c.Old == nil || len(c.Gains) > 0 || takesOver || c.lostTrustRule()
+}
+
+// skipReason says why an update stays at the locked release rather than move to version; it is empty if it moves.
+func skipReason(locked *lock.Entry, version string) string {
+	// Whoever can delete a tag could otherwise bring back a version with a known hole.
+	if older(version, locked.Version) {
+		return fmt.Sprintf("the newest version at %s is now %s, which is older", locked.Source, version)
+	}
+	return ""
+}
+
+// difference says why a locked release, fetched again, does not give the entry that the lock has.
+func difference(c *Change) string {
+	switch {
+	case c.Old.Digest != c.New.Digest:
+		return fmt.Sprintf("its source builds to digest %s, not the locked %s", c.New.Digest, c.Old.Digest)
+	case len(c.Gains) > 0:
+		return "the lock grants less than its manifest asks for (it " + c.Gains[0].Message + ")"
+	case c.lostTrustRule():
+		return "the trust rule under which its signer was accepted is gone"
+	}
+	return "the locked signature is not one that is trusted"
+}
+
+func (t terms) lockWouldChange(why string) error {
+	return fmt.Errorf("%s, so %s would change; run `%s` without --frozen, and keep the lock that it writes",
+		why, t.lockFile, diag.Command("install"))
+}
