@@ -38,7 +38,7 @@ type Toggled struct {
 // Apply makes all of the changes or none. The config may have mistakes elsewhere.
 func (r Toggle) Apply(ctx context.Context, cfg *config.Config) (outcomes []Toggled, err error) {
 	err = config.Edit(ctx, cfg.Paths, func(editor *config.Editor) error {
-		now, err := cfg.Reload()
+		now, err := config.Load(config.Options{Home: cfg.Home, File: cfg.File})
 		if now == nil {
 			return err
 		}
