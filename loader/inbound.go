@@ -42,6 +42,7 @@ type Turn struct {
 }
 
 // deliver queues a message from one of proc's channels. Unless it returns an error, it calls finished later.
+// With finished nil, it only checks the message.
 func (h *Host) deliver(proc *process, message sdk.InboundMessage, finished func(error)) error {
 	if err := completeMessage(&message, proc.spec.Manifest); err != nil {
 		return err
@@ -54,6 +55,9 @@ func (h *Host) deliver(proc *process, message sdk.InboundMessage, finished func(
 			proc.plugin.log().Info("dropped a message from a sender that is not in allowFrom", "channel", message.Channel, "sender", sender)
 		}
 		return err
+	}
+	if finished == nil {
+		return nil
 	}
 	if !proc.deliveries.addBelow(maxOpenDeliveries) {
 		return fmt.Errorf("%d messages are waiting for the agent already", maxOpenDeliveries)

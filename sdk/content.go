@@ -14,7 +14,7 @@ const (
 	ContentResourceLink ContentType = "resource_link"
 )
 
-// Content is one part of a result. Its JSON is MCP's.
+// Content is one part of a result. It decodes from MCP's JSON.
 // Make it with [Text], [Image], [Audio], [TextResource], [BlobResource] or [ResourceLink].
 type Content struct {
 	Type ContentType `json:"type"`
@@ -100,8 +100,8 @@ func (c Content) AsText() (text string, whole bool) {
 	return fmt.Sprintf("(%s, %d bytes)", c.Resource.URI, len(c.Resource.Blob)), false
 }
 
-// MarshalJSON writes the keys that MCP requires of the part's kind even when they are empty.
-func (c Content) MarshalJSON() ([]byte, error) {
+// MarshalMCP writes exactly the keys that MCP has for the part's kind, the required ones even when they are empty.
+func (c Content) MarshalMCP() ([]byte, error) {
 	type fields Content
 	part := struct {
 		fields

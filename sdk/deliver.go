@@ -44,6 +44,15 @@ func (a *API) Deliver(ctx context.Context, message InboundMessage) (*Delivery, e
 	return delivery, nil
 }
 
+// checkMessage gives the error that Deliver would, other than for a host that is busy, and queues nothing.
+func (a *API) checkMessage(ctx context.Context, message InboundMessage) error {
+	accepted, err := wire.CallJSON[wire.Accepted](ctx, a.plugin.conn.Load().Call, wire.OpCheckMessage, nil, message, time.Minute)
+	if err == nil && accepted.NotAllowed {
+		return ErrNotAllowed
+	}
+	return err
+}
+
 // Wait returns once the host is done with the message: nil if the agent answered and any reply
 // was sent, else why not. A channel that keeps its place in a feed moves on after that.
 func (d *Delivery) Wait(ctx context.Context) error {

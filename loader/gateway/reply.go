@@ -80,7 +80,7 @@ func encodeResult(result sdk.Result) []byte {
 			out = appendString(append(out, `{"type":"image","mimeType":`...), part.MIMEType)
 			out = append(base64.StdEncoding.AppendEncode(append(out, `,"data":"`...), part.Data), `"}`...)
 		default:
-			encoded, _ := part.MarshalJSON() // it was decoded from JSON
+			encoded, _ := part.MarshalMCP() // it was decoded from JSON
 			out = append(out, encoded...)
 		}
 	}

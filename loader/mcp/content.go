@@ -16,7 +16,7 @@ type ownPart struct {
 	part sdk.Content
 }
 
-func (p ownPart) MarshalJSON() ([]byte, error) { return p.part.MarshalJSON() }
+func (p ownPart) MarshalJSON() ([]byte, error) { return p.part.MarshalMCP() }
 
 // encodeResult gives a result as a client of that protocol version takes it.
 func encodeResult(result sdk.Result, version string) *mcpsdk.CallToolResult {

@@ -93,18 +93,6 @@ func (e event) thread() *thread {
 	return cmp.Or(e.Issue, e.Discussion)
 }
 
-// writingKey is the ledger's key for the tool call that could have caused the event, if one could.
-func (e event) writingKey() string {
-	switch t := e.thread(); {
-	case t != nil && e.Action == "opened":
-		return writingKey(string(e.Repository), 0, t.Title, t.Body)
-	case t != nil && e.Action == "created" && e.Comment != nil:
-		return writingKey(string(e.Repository), t.Number, "", e.Comment.Body)
-	default:
-		return ""
-	}
-}
-
 // message gives each thread a session of its own, and the repository one for all else.
 // What people wrote is inside JSON strings, where it cannot pass for a command or for our own words.
 func (e event) message() sdk.InboundMessage {

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -16,8 +15,8 @@ import (
 const (
 	// retention is longer than GitHub offers to redeliver an event.
 	retention = 8 * 24 * time.Hour
-	// maxWriting is the most bytes of text that a tool takes.
-	maxWriting = 4 * 65536
+	// maxCopies is how often the ledger can hold one key.
+	maxCopies = 32
 )
 
 // ledger is a set of keys that all of the plugin's processes share: an empty file for each,
@@ -29,15 +28,6 @@ type ledger struct {
 }
 
 func deliveryKey(guid string) string { return "delivery " + guid }
-
-// writingKey stands for a new thread, whose number is 0, or for a comment, whose title is empty.
-func writingKey(repo string, number int, title, body string) string {
-	// GitHub may trim text and change its line ends, and does not heed case in a repository's name.
-	tidy := func(text string) string {
-		return strings.ReplaceAll(clip(strings.TrimSpace(text), maxWriting), "\r", "")
-	}
-	return fmt.Sprintf("writing %q %d %q %q", strings.ToLower(repo), number, tidy(title), tidy(body))
-}
 
 func (l *ledger) path(key string) string {
 	sum := sha256.Sum256([]byte(key))
@@ -59,8 +49,47 @@ func (l *ledger) add(key string) (bool, error) {
 	return true, file.Close()
 }
 
-// remove reports whether key was there.
-func (l *ledger) remove(key string) bool { return os.Remove(l.path(key)) == nil }
+// put adds key, or makes it new again.
+func (l *ledger) put(key string) error {
+	fresh, err := l.add(key)
+	if err != nil || fresh {
+		return err
+	}
+	return os.WriteFile(l.path(key), []byte{'\n'}, 0o600)
+}
+
+// has reports whether key was put there within the last span of time.
+func (l *ledger) has(key string, span time.Duration) bool {
+	info, err := os.Stat(l.path(key))
+	return err == nil && time.Since(info.ModTime()) <= span
+}
+
+// addOne adds key once more, since an agent may write the same words twice.
+func (l *ledger) addOne(key string) error {
+	for n := range maxCopies {
+		if fresh, err := l.add(copyOf(key, n)); fresh || err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// removeOne undoes addOne, and reports whether key was there.
+func (l *ledger) removeOne(key string) bool {
+	for n := range maxCopies {
+		if os.Remove(l.path(copyOf(key, n))) == nil {
+			return true
+		}
+	}
+	return false
+}
+
+func copyOf(key string, n int) string {
+	if n == 0 {
+		return key
+	}
+	return fmt.Sprint(key, " copy ", n)
+}
 
 // sweep forgets old keys, at most once an hour. What it cannot remove waits for the next time.
 func (l *ledger) sweep(now time.Time) {

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"path/filepath"
 	"strings"
 
 	"github.com/openclaw-go/openclaw/sdk"
@@ -24,7 +23,7 @@ func register(api *sdk.API) {
 	misread := api.Config.Decode(&cfg)
 	// Rate limits are the token's, so all sessions share one client.
 	gh := &tools{client: newClient(cfg.BaseURL, strings.TrimSpace(cfg.GitHubToken))}
-	hook := &webhook{api: api, secret: cfg.WebhookSecret, ledger: &ledger{folder: filepath.Join(api.StateDir, "ledger")}}
+	hook := newWebhook(api, cfg.WebhookSecret)
 	if hook.secret != "" {
 		gh.ledger = hook.ledger
 	}
@@ -44,7 +43,7 @@ func register(api *sdk.API) {
 		},
 	})
 	api.RegisterHTTP(sdk.HTTPRegistration{Route: "webhook", Handler: hook})
-	api.RegisterChannel(sdk.ChannelRegistration{Dock: sdk.ChannelDock{ID: channelID}})
+	api.RegisterChannel(sdk.ChannelRegistration{Plugin: hook.journal, Dock: sdk.ChannelDock{ID: channelID}})
 }
 
 type tools struct {

@@ -49,6 +49,10 @@ func (in threadInput) path(collection string) string {
 	return fmt.Sprintf("/repos/%s/%s/%d", in.Repo, collection, in.Number)
 }
 
+func (in threadInput) echoes(labels ...string) echoes {
+	return echoesOf(in.Repo, in.Number, in.Title, in.Body, labels)
+}
+
 // threadResult holds the parts that the action has.
 type threadResult struct {
 	Issue          *thread       `json:"issue,omitempty"`
@@ -75,7 +79,7 @@ func (t *tools) issue(ctx context.Context, in issueInput) (out threadResult, err
 	case actionComment:
 		return t.comment(ctx, in.threadInput)
 	case actionCreate:
-		out.Issue, err = write[thread](ctx, t, in.threadInput, "/repos/"+in.Repo+"/issues", struct {
+		out.Issue, err = write[thread](ctx, t, in.echoes(in.Labels...), "/repos/"+in.Repo+"/issues", struct {
 			Title  string   `json:"title"`
 			Body   string   `json:"body,omitempty"`
 			Labels []string `json:"labels,omitempty"`
@@ -108,7 +112,7 @@ func (t *tools) pullRequest(ctx context.Context, in pullRequestInput) (out threa
 		if in.Head == "" || in.Base == "" {
 			return out, errors.New("create needs head, the branch with the changes, and base, the one to merge into")
 		}
-		out.PullRequest, err = write[pullRequest](ctx, t, in.threadInput, "/repos/"+in.Repo+"/pulls", struct {
+		out.PullRequest, err = write[pullRequest](ctx, t, in.echoes(), "/repos/"+in.Repo+"/pulls", struct {
 			Title string `json:"title"`
 			Body  string `json:"body,omitempty"`
 			Head  string `json:"head"`
@@ -141,7 +145,7 @@ func (t *tools) pullRequest(ctx context.Context, in pullRequestInput) (out threa
 
 // comment serves both tools: to GitHub, a pull request's conversation is an issue's.
 func (t *tools) comment(ctx context.Context, in threadInput) (out threadResult, err error) {
-	out.Comment, err = write[remark](ctx, t, in, in.path("issues")+"/comments", struct {
+	out.Comment, err = write[remark](ctx, t, in.echoes(), in.path("issues")+"/comments", struct {
 		Body string `json:"body"`
 	}{in.Body})
 	return out, err
@@ -160,17 +164,16 @@ func part[T any](ctx context.Context, t *tools, out *threadResult, called, path 
 }
 
 // write posts body, having first told the ledger: the webhook may come before the answer does.
-func write[T, Body any](ctx context.Context, t *tools, in threadInput, path string, body Body) (*T, error) {
+func write[T, Body any](ctx context.Context, t *tools, caused echoes, path string, body Body) (*T, error) {
 	if t.ledger == nil {
 		return post[*T](ctx, t.client, path, body)
 	}
-	key := writingKey(in.Repo, in.Number, in.Title, in.Body)
-	if _, err := t.ledger.add(key); err != nil {
+	if err := t.ledger.expect(caused); err != nil {
 		return nil, err
 	}
 	written, err := post[*T](ctx, t.client, path, body)
 	if refused, ok := errors.AsType[*refusal](err); ok && refused.status < http.StatusInternalServerError {
-		t.ledger.remove(key)
+		t.ledger.cancel(caused)
 	}
 	return written, err
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 
@@ -29,8 +30,16 @@ var errBusy = errors.New("too many payloads are arriving at once")
 type webhook struct {
 	api    *sdk.API
 	secret string
-	ledger *ledger
-	held   atomic.Int64
+	// journal has the events that wait for the agent, and ledger the ids of those that are done with.
+	journal *sdk.Journal
+	ledger  *ledger
+	held    atomic.Int64
+}
+
+func newWebhook(api *sdk.API, secret string) *webhook {
+	h := &webhook{api: api, secret: secret, ledger: &ledger{folder: filepath.Join(api.StateDir, "ledger")}}
+	h.journal = api.NewJournal(sdk.JournalOptions{Name: "events", Answered: h.answered})
+	return h
 }
 
 func (h *webhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -77,36 +86,57 @@ func (h *webhook) receive(w http.ResponseWriter, r *http.Request) (status int, t
 	return h.deliver(r.Context(), e)
 }
 
+// deliver answers 202 only once the event is on disk. GitHub waits ten seconds, and an agent may take minutes.
 func (h *webhook) deliver(ctx context.Context, e event) (status int, text string) {
-	key := deliveryKey(e.guid)
-	fresh, err := h.ledger.add(key)
-	switch {
-	case err != nil:
-		h.api.Logger.Error("cannot record a delivery", "error", err)
-		return http.StatusInternalServerError, "the delivery could not be recorded; the host's log says why"
-	case !fresh:
-		return http.StatusOK, "ignored: this was delivered before"
-	case h.ledger.remove(e.writingKey()):
-		// An agent that answers comments would otherwise answer its own for ever.
+	const repeated = "ignored: this was delivered before"
+	unlock, err := h.lock(ctx)
+	if err != nil {
+		return h.notTaken(e, err)
+	}
+	defer unlock()
+	if h.ledger.has(deliveryKey(e.guid), retention) {
+		return http.StatusOK, repeated
+	}
+	if h.ledger.takeEcho(e) {
+		h.remember(e.guid)
 		return http.StatusOK, "ignored: this plugin wrote it"
 	}
-	// From here on, whatever keeps the agent from the event leaves it open to redelivery.
-	delivery, err := h.api.Deliver(ctx, e.message())
-	if err != nil {
-		h.ledger.remove(key)
-		if errors.Is(err, sdk.ErrNotAllowed) {
-			return http.StatusOK, "ignored: the sender is not in channels.github.allowFrom"
-		}
-		h.api.Logger.Warn("an event was not taken; redeliver it from GitHub", "delivery", e.guid, "error", err)
-		return http.StatusServiceUnavailable, "the host cannot take the event now; redeliver it later"
+	switch fresh, err := h.journal.Accept(ctx, e.message()); {
+	case errors.Is(err, sdk.ErrNotAllowed):
+		return http.StatusOK, "ignored: the sender is not in channels.github.allowFrom"
+	case err != nil:
+		return h.notTaken(e, err)
+	case !fresh:
+		return http.StatusOK, repeated
 	}
-	// GitHub waits ten seconds for its answer, and an agent may take minutes.
-	go func() {
-		if delivery.Wait(context.WithoutCancel(ctx)) != nil {
-			h.ledger.remove(key)
-		}
-	}()
 	return http.StatusAccepted, "accepted"
+}
+
+func (h *webhook) notTaken(e event, cause error) (status int, text string) {
+	h.api.Logger.Warn("an event was not taken; redeliver it from GitHub", "delivery", e.guid, "error", cause)
+	return http.StatusServiceUnavailable, "the host cannot take the event now; redeliver it later"
+}
+
+// lock keeps an event from moving out of the journal and into the ledger while deliver looks at the two.
+func (h *webhook) lock(ctx context.Context) (unlock func(), err error) {
+	return sdk.LockFile(ctx, h.ledger.folder+".lock")
+}
+
+// answered leaves an event that the agent failed on open to redelivery.
+func (h *webhook) answered(message sdk.InboundMessage, failure error) {
+	if failure != nil {
+		return
+	}
+	if unlock, err := h.lock(context.Background()); err == nil {
+		defer unlock()
+	}
+	h.remember(message.MessageID)
+}
+
+func (h *webhook) remember(guid string) {
+	if err := h.ledger.put(deliveryKey(guid)); err != nil {
+		h.api.Logger.Error("cannot record a delivery, so a redelivery would reach the agent", "delivery", guid, "error", err)
+	}
 }
 
 // meteredReader counts what it has read in a total that it shares, and fails once that is over maxHeld.

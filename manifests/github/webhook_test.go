@@ -141,6 +141,66 @@ func TestTheAgentDoesNotHearItsOwnComment(t *testing.T) {
 	expectAnswer(t, p, "issue_comment", "typed", commented("ada", "Done."), "202")
 }
 
+func TestTheAgentHearsNothingThatItsOwnWritesCause(t *testing.T) {
+	t.Parallel()
+	p := newServer(t).start()
+	p.Serve()
+	deliveries := 0
+	expect := func(kind, action, sender, label, want string) {
+		t.Helper()
+		payload := object{"action": action, "repository": object{"full_name": "acme/app"}, "sender": object{"login": sender}, "label": object{"name": label}}
+		if key := map[string]string{"issues": "issue", "pull_request": "pull_request"}[kind]; key != "" {
+			payload[key] = object{"number": 9, "title": kind, "user": object{"login": "ada"}}
+		}
+		body, _ := json.Marshal(payload)
+		deliveries++
+		expectAnswer(t, p, kind, fmt.Sprint(deliveries), string(body), want)
+	}
+	const own = "200 ignored: this plugin wrote it"
+	for range 2 {
+		call[threadResult](t, p, "github_issue", object{"action": "create", "repo": "acme/app", "title": "issues", "labels": []string{"Bug", "new"}})
+	}
+	expect("issues", "labeled", "bob", "bug", "202")
+	expect("issues", "labeled", "ada", "other", "202")
+	expect("label", "created", "ada", "other", "202")
+	expect("label", "created", "ada", "new", own)
+	for _, want := range []string{own, own, "202"} {
+		expect("issues", "labeled", "ada", "bug", want)
+		expect("issues", "opened", "ada", "", want)
+		expect("issues", "labeled", "ada", "new", want)
+	}
+	call[threadResult](t, p, "github_pr", object{"action": "create", "repo": "acme/app", "title": "pull_request", "head": "a", "base": "b"})
+	expect("pull_request", "review_requested", "ada", "", own)
+	expect("pull_request", "review_requested", "bob", "", "202")
+}
+
+func TestAcceptedEventsOutlastAKillAndComeFromAnyHost(t *testing.T) {
+	t.Parallel()
+	release := make(chan struct{})
+	p := sdktest.Start(t, ".", sdktest.Options{Config: newServer(t).config(), Agent: func(ctx context.Context, _ sdk.InboundMessage) (string, error) {
+		select {
+		case <-release:
+		case <-ctx.Done():
+		}
+		return "", ctx.Err()
+	}})
+	p.Serve()
+	standby, body := p.Twin(), commented("ada", "hi")
+	standby.Serve()
+	expectAnswer(t, p, "issue_comment", "1", body, "202")
+	expectAnswer(t, p, "issue_comment", "2", body, "202")
+	expectAnswer(t, standby, "issue_comment", "2", body, "200 ignored: this was delivered before")
+	p.NextMessage()
+	p.Kill()
+	expectAnswer(t, standby, "issue_comment", "3", body, "202")
+	close(release)
+	for _, want := range []string{"1", "2", "3"} {
+		if got := p.NextMessage().Message.MessageID; got != want {
+			t.Errorf("event %s came in place of %s", got, want)
+		}
+	}
+}
+
 func TestPayloadsAreBoundedAloneAndTogether(t *testing.T) {
 	h := &webhook{secret: secret}
 	for _, c := range []struct{ others, size, want int }{

@@ -45,6 +45,10 @@ type message struct {
 	Chat       peer   `json:"chat"`
 	Text       string `json:"text"`
 	Caption    string `json:"caption"`
+	// DirectTopic is set in the direct messages of a channel, where each user has a topic.
+	DirectTopic struct {
+		ID int64 `json:"topic_id"`
+	} `json:"direct_messages_topic"`
 }
 
 // peer is a user or a chat.
@@ -57,28 +61,44 @@ type peer struct {
 	Username  string `json:"username"`
 }
 
-// destination is a chat, or one topic of a forum.
+// destination is a chat, one topic of a forum, or one user's topic in the direct messages of a channel.
 type destination struct {
-	ChatID   int64 `json:"chat_id"`
-	ThreadID int64 `json:"message_thread_id,omitempty"`
+	ChatID        int64 `json:"chat_id"`
+	ThreadID      int64 `json:"message_thread_id,omitempty"`
+	DirectTopicID int64 `json:"direct_messages_topic_id,omitempty"`
 }
 
 func (d destination) String() string {
-	if d.ThreadID == 0 {
-		return strconv.FormatInt(d.ChatID, 10)
+	switch {
+	case d.DirectTopicID != 0:
+		return fmt.Sprintf("%d:direct:%d", d.ChatID, d.DirectTopicID)
+	case d.ThreadID != 0:
+		return fmt.Sprintf("%d:topic:%d", d.ChatID, d.ThreadID)
 	}
-	return fmt.Sprintf("%d:topic:%d", d.ChatID, d.ThreadID)
+	return strconv.FormatInt(d.ChatID, 10)
 }
 
 func parseDestination(text string) (d destination, err error) {
 	chat, topic, inTopic := strings.Cut(text, ":topic:")
+	topicID := &d.ThreadID
+	if !inTopic {
+		chat, topic, inTopic = strings.Cut(text, ":direct:")
+		topicID = &d.DirectTopicID
+	}
 	if d.ChatID, err = strconv.ParseInt(chat, 10, 64); err == nil && inTopic {
-		d.ThreadID, err = strconv.ParseInt(topic, 10, 64)
+		*topicID, err = strconv.ParseInt(topic, 10, 64)
 	}
 	if err != nil {
 		return d, fmt.Errorf("%q is not the id of a Telegram chat", text)
 	}
 	return d, nil
+}
+
+// piece is a message to send.
+type piece struct {
+	Text string
+	// Quote is the id of the message to show it under, if any.
+	Quote string
 }
 
 func (b bot) getUpdates(ctx context.Context, offset int64, wait time.Duration) ([]update, error) {

@@ -184,3 +184,21 @@ func TestRefusedReplies(t *testing.T) {
 	}
 	s.until("the refusal is logged", func() bool { return strings.Contains(p.Log(), "bot was blocked by the user") })
 }
+
+func TestAReplyInAChannelsDirectMessagesNamesItsTopic(t *testing.T) {
+	t.Parallel()
+	s := newServer(t)
+	p := s.serve(sdktest.Options{})
+	s.push(token, "message", object{
+		"from": object{"id": 7}, "chat": object{"id": -200, "type": "supergroup", "is_direct_messages": true},
+		"direct_messages_topic": object{"topic_id": 1 << 40}, "text": "hello",
+	})
+	s.expect("hello")
+	if sent := s.sent[0]; sent.ChatID != -200 || sent.DirectTopic != 1<<40 || sent.Thread != 0 {
+		t.Errorf("sent %+v", sent)
+	}
+	// Users do not see each other's topics, so they must not share a session.
+	if got := p.NextMessage().SessionKey; got != "agent:main:telegram:group:-200:direct:1099511627776" {
+		t.Errorf("the session is %s", got)
+	}
+}

@@ -1,13 +1,8 @@
 // Command telegram is a channel on Telegram's Bot API.
 //
 // Telegram confirms updates only in order, so waiting for one chat's answer before confirming would
-// hold up every other chat. Instead each step is written to a journal (journal.go) before the next:
-//
-//  1. poll.go stores a batch of messages, and only then confirms it.
-//  2. chat.go hands each chat's messages to the host in turn, and swaps each for its whole reply.
-//  3. chat.go strikes each piece of the reply out as it goes to Telegram, and puts back one that was refused.
-//
-// Whichever process runs the channel next carries on from the journal.
+// hold up every other chat. Instead poll.go stores each batch in an [sdk.Journal], and only then confirms it.
+// The journal has the agent answer, and hands the replies to send.go.
 package main
 
 import (
@@ -91,7 +86,7 @@ func (c *channel) Start(ctx context.Context) error {
 	}
 	var accounts []*account
 	for _, name := range slices.Sorted(maps.Keys(bots)) {
-		a, err := openAccount(c.api, name, bots[name])
+		a, err := startAccount(ctx, c.api, name, bots[name])
 		if err != nil {
 			return err
 		}
@@ -100,24 +95,24 @@ func (c *channel) Start(ctx context.Context) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.accounts = accounts
-	for _, a := range accounts {
-		a.start(ctx)
-	}
 	return nil
 }
 
-func (c *channel) Stop(context.Context) error {
+func (c *channel) Stop(ctx context.Context) (err error) {
 	for _, a := range c.running() {
-		a.wait()
+		err = errors.Join(err, a.wait(ctx))
 	}
-	return nil
+	return err
 }
 
 // Send takes the message into the account's queue, which outlasts rate limits, outages and restarts.
-func (c *channel) Send(_ context.Context, message sdk.OutboundMessage) error {
+func (c *channel) Send(ctx context.Context, message sdk.OutboundMessage) error {
+	if _, err := parseDestination(message.ChatID); err != nil {
+		return err
+	}
 	for _, a := range c.running() {
 		if a.name == message.Account || a.name == defaultAccount && message.Account == "" {
-			return a.queue(message)
+			return a.journal.Send(ctx, message)
 		}
 	}
 	return fmt.Errorf("the account %q is not running; is its botToken set?", message.Account)

@@ -3,9 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -16,15 +15,12 @@ import (
 
 const (
 	longPoll = 30 * time.Second
-	// Past maxBacklog, messages wait with Telegram, which keeps them for a day.
-	maxBacklog = 1000
-	// seenLimit covers a batch, of up to 100 updates, and the one before.
-	seenLimit = 200
 	// idlePause keeps a server that does not hold a poll open from being asked without a break.
 	idlePause = 100 * time.Millisecond
 )
 
-var errBacklog = errors.New("too many messages are waiting for the agent; the rest wait with Telegram")
+// Telegram keeps messages for a day.
+var errBacklog = fmt.Errorf("%w; the rest wait with Telegram", sdk.ErrJournalFull)
 
 type poller struct {
 	*account
@@ -35,7 +31,7 @@ type poller struct {
 
 func (a *account) poll() {
 	p := poller{account: a}
-	var retry backoff
+	var retry sdk.Backoff
 	for a.running.Err() == nil {
 		// A quick poll shows at once whether the connection works.
 		wait := time.Duration(0)
@@ -48,15 +44,18 @@ func (a *account) poll() {
 		}
 		a.report(err)
 		if err != nil {
-			retry.pause(a.running, err)
+			retry.Pause(a.running, err)
 			continue
 		}
 		// Two readers of one bot cut each other's long polls short; a quick one proves nothing.
 		if wait > 0 {
-			retry = backoff{}
+			retry = sdk.Backoff{}
 		}
 		if wait > 0 && !fresh {
-			sleep(a.running, idlePause)
+			select {
+			case <-a.running.Done():
+			case <-time.After(idlePause):
+			}
 		}
 	}
 	a.status.Store(&sdk.AccountStatus{Account: a.name, Detail: "stopped"})
@@ -81,18 +80,18 @@ func (a *account) report(err error) {
 func (p *poller) fetch(wait time.Duration) (fresh bool, err error) {
 	offset := p.offset
 	p.offset = 0
-	if p.journal.size() >= maxBacklog {
+	if p.journal.Full() {
 		return false, errBacklog
 	}
 	updates, err := p.bot.getUpdates(p.running, offset, wait)
 	if err != nil || len(updates) == 0 {
 		return false, err
 	}
-	seen := p.journal.current.Load().Seen
 	var ids []int64
 	var messages []sdk.InboundMessage
 	for _, u := range updates {
-		if slices.Contains(seen, u.ID) {
+		// Telegram sends a batch again until it is confirmed.
+		if p.journal.Seen(u.ID) {
 			continue
 		}
 		ids = append(ids, u.ID)
@@ -105,17 +104,9 @@ func (p *poller) fetch(wait time.Duration) (fresh bool, err error) {
 		}
 	}
 	if len(ids) > 0 {
-		err := p.journal.change(func(s *state) {
-			s.Seen = slices.Concat(s.Seen, ids)
-			s.Seen = s.Seen[max(0, len(s.Seen)-seenLimit):]
-			for _, message := range messages {
-				s.editChat(message.ChatID, func(b *backlog) { b.Inbox = append(slices.Clip(b.Inbox), message) })
-			}
-		})
-		if err != nil {
+		if err := p.journal.AddBatch(messages, ids); err != nil {
 			return false, err
 		}
-		p.wakeChats()
 	}
 	p.offset = updates[len(updates)-1].ID + 1
 	return len(ids) > 0, nil
@@ -148,7 +139,7 @@ func (m message) inbound(account string) sdk.InboundMessage {
 		return sdk.InboundMessage{}
 	}
 	to := destination{ChatID: m.Chat.ID}
-	if m.InTopic {
+	if to.DirectTopicID = m.DirectTopic.ID; m.InTopic && to.DirectTopicID == 0 {
 		to.ThreadID = m.ThreadID
 	}
 	chatType := sdk.ChatGroup

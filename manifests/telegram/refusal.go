@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"net/http"
+	"time"
 )
 
 // refusal is an error that the Bot API, or a proxy before it, answered with.
@@ -26,6 +27,11 @@ func (r *refusal) Error() string {
 	default:
 		return text
 	}
+}
+
+// RetryAfter is how long Telegram asks us to wait.
+func (r *refusal) RetryAfter() time.Duration {
+	return time.Duration(r.Parameters.RetryAfter) * time.Second
 }
 
 // temporary reports whether the same request may succeed later, if need be with a mended config.

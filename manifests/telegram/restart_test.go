@@ -164,23 +164,15 @@ func TestEachReplyHasAConnectionOfItsOwn(t *testing.T) {
 	}
 }
 
-func TestStoredJournals(t *testing.T) {
-	for stored, want := range map[string]string{
-		`{"version":1,"seen":[4],"chats":{"7":{"inbox":[{"text":"a"}],"outbox":[{"text":"b","quote":"3"}]}}}`: "2 <nil>",
-		`{"version":2,"chats":[]}`: "openclaw update telegram",
-		`{"version":1,"se`:         "move the file away",
-	} {
-		path := filepath.Join(t.TempDir(), "journal")
-		if err := os.WriteFile(path, []byte(stored), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		j, err := openJournal(path)
-		got := fmt.Sprint(err)
-		if err == nil {
-			got = fmt.Sprint(j.size(), err)
-		}
-		if !strings.Contains(got, want) {
-			t.Errorf("%s: %s", stored, got)
-		}
+func TestAJournalOfTheFirstReleaseIsCarriedOn(t *testing.T) {
+	t.Parallel()
+	s := newServer(t)
+	p := sdktest.Start(t, ".", sdktest.Options{Config: object{"baseUrl": s.URL, "botToken": token}})
+	const stored = `{"version":1,"seen":[4],"chats":{"7":{"outbox":[{"text":"unsent","quote":"3"}],"inbox":[
+		{"channel":"telegram","account":"old name","chatType":"direct","chatId":"7","senderId":"7","text":"unanswered"}]}}}`
+	if err := os.WriteFile(filepath.Join(p.StateDir, "bot-"+bot{token: token}.key()+".json"), []byte(stored), 0o600); err != nil {
+		t.Fatal(err)
 	}
+	p.Serve()
+	s.expect("unsent", "unanswered")
 }

@@ -26,12 +26,13 @@ type object = map[string]any
 
 // request has the parameters of every method that the server knows.
 type request struct {
-	Offset  int64  `json:"offset"`
-	Timeout int    `json:"timeout"`
-	ChatID  int64  `json:"chat_id"`
-	Thread  int64  `json:"message_thread_id"`
-	Text    string `json:"text"`
-	Reply   struct {
+	Offset      int64  `json:"offset"`
+	Timeout     int    `json:"timeout"`
+	ChatID      int64  `json:"chat_id"`
+	Thread      int64  `json:"message_thread_id"`
+	DirectTopic int64  `json:"direct_messages_topic_id"`
+	Text        string `json:"text"`
+	Reply       struct {
 		MessageID int64 `json:"message_id"`
 	} `json:"reply_parameters"`
 	ParseMode string `json:"parse_mode"`

@@ -18,8 +18,8 @@ const Version = 1
 // Op says what a call asks for.
 type Op uint8
 
-// The operations. Their numbers are part of the protocol. OpDeliver and OpProgress go from plugin to host,
-// and the others from host to plugin.
+// The operations. Their numbers are part of the protocol. OpDeliver, OpCheckMessage and OpProgress go
+// from plugin to host, and the others from host to plugin.
 //
 // An event is packed; see [Pack]. Its first part is its JSON. Further parts replace, in this order and as far
 // as they go, its arguments, its result's structured content, and the text of each part of that result.
@@ -41,6 +41,7 @@ const (
 
 	OpCallWatchedTool Op = 15 // OpCallTool with a ticket before its head, for a plugin whose Bindings have Progress
 	OpProgress        Op = 16 // head: that ticket, body: Progress -> nothing
+	OpCheckMessage    Op = 17 // sdk.InboundMessage -> Accepted, as OpDeliver would answer; nothing is queued
 )
 
 // Message is the payload of a call or of its reply. The short Head routes it,

@@ -120,18 +120,22 @@ func (i *Instance) serve(ctx context.Context, op wire.Op, m wire.Message) (wire.
 	if op == wire.OpProgress {
 		return i.watched.serve(ctx, m)
 	}
-	if op != wire.OpDeliver || i.spec.Deliver == nil {
+	if op != wire.OpDeliver && op != wire.OpCheckMessage || i.spec.Deliver == nil {
 		return wire.Message{}, fmt.Errorf("this host does not take operation %d", op)
 	}
 	return wire.HandleJSON(ctx, m, func(_ context.Context, message sdk.InboundMessage) (wire.Accepted, error) {
-		err := i.spec.Deliver(message, func(err error) {
+		finished := func(err error) {
 			done := wire.Message{Head: m.Head}
 			if err != nil {
 				// The cause may quote another plugin or the agent, which are none of this one's business.
 				done.Body = []byte("the message went unanswered; the host's log says why")
 			}
 			_, _ = i.call(context.Background(), wire.OpDelivered, done, i.spec.Host.Limits.HookTimeout)
-		})
+		}
+		if op == wire.OpCheckMessage {
+			finished = nil
+		}
+		err := i.spec.Deliver(message, finished)
 		if errors.Is(err, sdk.ErrNotAllowed) {
 			return wire.Accepted{NotAllowed: true}, nil
 		}

@@ -47,7 +47,7 @@ type Spec struct {
 	Host, Shield *config.Config
 	Logger       *slog.Logger
 	// Deliver takes a message from one of the plugin's channels. Unless it returns an error,
-	// it calls finished once the message is answered.
+	// it calls finished once the message is answered. With finished nil, it only checks the message.
 	Deliver func(message sdk.InboundMessage, finished func(error)) error
 }
 
