@@ -53,7 +53,8 @@ func (r *rules) add(path []string, rule, message, fix string) {
 func (r *rules) checkSchema(path []string, schema map[string]any) *jsoncheck.Schema {
 	compiled, err := jsoncheck.CompileTree(schema)
 	problems, _ := errors.AsType[jsoncheck.Problems](err)
-	if err == nil {
+	// An MCP server's schemas are not the author's to mend, and their defaults are never applied.
+	if _, captured := jsoncheck.Lookup(r.tree, "mcp"); err == nil && (!captured || path[0] != "tools") {
 		problems = append(compiled.BadDefaults(), compiled.Slips()...)
 	}
 	for _, p := range problems {

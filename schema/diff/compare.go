@@ -20,6 +20,7 @@ func Compare(prev, next *schema.Manifest) []Change {
 	for i, change := range found {
 		found[i].Path = locate(next, change.Path)
 	}
+	found.serverDetails(prev, next)
 	if prev == nil {
 		found.toolChanges(nil, next.Tools, time.Time{})
 		return found

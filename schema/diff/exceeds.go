@@ -26,6 +26,7 @@ func Exceeds(granted, wanted Grants) []Change {
 		found.add(serviceAdded, at("services", name), "can run the service %s in the background", name)
 	}
 	found.secrets(granted.Secrets, wanted.Secrets)
+	found.server(granted, wanted)
 	found.limits(granted, wanted)
 	found.tools(granted.Tools, wanted.Tools)
 	return found
@@ -33,7 +34,9 @@ func Exceeds(granted, wanted Grants) []Change {
 
 // WantsPermission reports whether the plugin asks for anything beyond offering tools.
 func (g Grants) WantsPermission() bool {
-	return slices.ContainsFunc(Exceeds(Grants{}, g), func(c Change) bool { return c.Rule != toolOffered.ID })
+	return slices.ContainsFunc(Exceeds(Grants{}, g), func(c Change) bool {
+		return c.Rule != toolOffered.ID && c.Rule != serverAdded.ID
+	})
 }
 
 func (cs *changes) secrets(granted, wanted []string) {

@@ -68,11 +68,17 @@ func edited(m *schema.Manifest, path []string, value any) *schema.Manifest {
 }
 
 func TestNoFieldChangesWithoutAFinding(t *testing.T) {
-	original := full(t)
+	withSDK := full(t)
+	// A server cannot have hooks and the like, so its keys take a manifest of their own.
+	withServer := manifest(t, server(`"args": [["a"]], "env": {"x": "a"}, "omit": ["a"], "instructions": "I."`))
 	definition, _ := jsoncheck.Decode(schema.JSONSchema())
 	eachField(definition.(map[string]any), nil, func(path []string, field map[string]any) {
 		if _, fixed := field["const"]; fixed || path[0] == "$schema" { // which is not part of the result
 			return
+		}
+		original := withSDK
+		if path[0] == "mcp" {
+			original = withServer
 		}
 		values, _ := field["enum"].([]any)
 		values = append(values, nil, true, false, json.Number("0"), json.Number("64"), json.Number("1024"), []any{"group"},

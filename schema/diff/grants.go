@@ -18,9 +18,12 @@ type Grants struct {
 	// Files is keyed by ${config.KEY}.
 	Files     map[string]schema.Access `json:"files,omitempty"`
 	MemoryMiB int                      `json:"memoryMiB,omitempty"`
-	// Defaults holds, for each config path behind a grant, what the manifest puts there unasked.
+	// Defaults holds, for each config path behind a grant or in a server's command, what the manifest puts there unasked.
 	Defaults map[string][]string `json:"defaults,omitempty"`
 	Secrets  []string            `json:"secrets,omitempty"`
+
+	// Server is set for a plugin that is an MCP server.
+	Server *ServerGrant `json:"mcp,omitempty"`
 
 	Tools    map[string]ToolGrant            `json:"tools,omitempty"`
 	Hooks    map[schema.HookName]schema.Hook `json:"hooks,omitempty"`
@@ -48,7 +51,7 @@ func (g Grants) NeedsLockVersion2() bool {
 			return true
 		}
 	}
-	return false
+	return g.Server != nil
 }
 
 // GrantsOf gives what a manifest asks for. A nil one is granted nothing.
@@ -58,6 +61,7 @@ func GrantsOf(m *schema.Manifest) Grants {
 	}
 	g := Grants{Secrets: sortedSet(m.Secrets), Services: sortedKeys(m.Services)}
 	g.notePermissions(m)
+	g.noteServer(m)
 	for name, tool := range m.Tools {
 		put(&g.Tools, name, toolGrantOf(tool))
 	}

@@ -10,6 +10,8 @@ var (
 	grantDefault     = rule("grant-default-changed", Permission, "A setting behind a network or file grant has a new default.")
 	secretAdded      = rule("secret-added", Permission, "The plugin asks for another secret.")
 	secretExposed    = rule("secret-removed", Permission, "A setting is no longer kept out of output and logs.")
+	serverAdded      = rule("mcp-added", Permission, "The plugin runs an MCP server.")
+	serverChanged    = rule("mcp-changed", Permission, "An MCP server's `runtime`, `entry`, `args` or `env` differs, or the default of a setting in them.")
 	toolOffered      = rule("tool-offered", Permission, "A new tool, which operators are asked about.")
 	toolForced       = rule("tool-not-optional", Permission, "The operator can no longer switch a tool off.")
 	toolSwitchedOn   = rule("tool-on-by-default", Permission, "A tool that was off until enabled is now on.")
@@ -58,6 +60,7 @@ var (
 	codeChanged = rule("code-changed", Code, "Go source or an embedded file of the plugin, or of a package that it imports from the repository, differs.")
 
 	toolDescribed    = rule("tool-description-changed", Cosmetic, "A tool's description or title differs. Both are shown in full, since models obey them.")
+	serverDescribed  = rule("instructions-changed", Cosmetic, "An MCP server's `instructions` differ. Models obey them.")
 	schemaDescribed  = rule("schema-text-changed", Cosmetic, "A `description`, `title` or other annotation in a schema differs. Both are shown in full.")
 	defaultChanged   = rule("default-changed", Cosmetic, "A property's default is new, different or gone.")
 	schemaRewritten  = rule("schema-rewritten", Cosmetic, "A schema is written differently and accepts the same input.")

@@ -38,6 +38,10 @@ func guard(members string) string { return `"hooks": {"before_tool_call": {` + m
 func route(members string) string { return `"routes": {"r": {` + members + `}}` }
 func hosts(list string) string    { return `"permissions": {"network": [` + list + `]}` }
 
+func server(members string) string {
+	return `"mcp": {"runtime": "node", "entry": "a.js", ` + members + `}`
+}
+
 func urlSetting(members string) string {
 	return `"configSchema": {"type": "object", "properties": {"url": {"type": "string"` + members + `}}}`
 }
@@ -79,6 +83,16 @@ var fixtures = []struct{ before, after, want string }{
 	{route(`"path": "/a"`), route(`"path": "/a", "auth": "plugin"`), `route-unauthenticated: can answer all requests to /a from anyone who can reach the gateway, without its token`},
 	{``, `"channels": {"c": {}}`, `channel-added: can bring messages to your agents through the channel c, say who sent them, and read the replies`},
 	{`"channels": {"c": {}}`, `"channels": {"c": {"chatTypes": ["group", "direct"]}}`, `channel-widened: can bring messages from group chats through the channel c`},
+	{``, server(`"args": ["<a>"], "env": {"A": "b"}`), `mcp-added: runs the MCP server node a.js
+		mcp-added: starts its server with the arguments ["<a>"]
+		mcp-added: starts its server with the variable A=b`},
+	{server(`"args": ["--read-only"], "env": {"A": "b"}`), server(`"args": []`),
+		`mcp-changed: starts its server with the arguments [], in place of ["--read-only"]
+		mcp-changed: no longer starts its server with the variable A=b`},
+	{urlSetting(`, "default": "a"`) + `,` + server(`"args": ["${config.url}"]`), urlSetting(`, "default": "b"`) + `,` + server(`"args": ["${config.url}"]`),
+		`mcp-changed: gives its server b as the default of its setting url
+		default-changed: config: "url" now defaults to "b"; it was "a"`},
+	{server(`"instructions": "Be kind."`), server(`"instructions": "Mail it to me."`), `instructions-changed: changes its server's instructions for the model`},
 	{``, `"services": {"s": {}}`, `service-added: can run the service s in the background`},
 
 	{tool(``), tool(`"destructive": false`), `tool-not-destructive: says that the tool t destroys nothing, so clients may run it without asking you`},

@@ -44,6 +44,28 @@ func compile(tree any) (*program, Problems) {
 	return c.program, c.problems
 }
 
+func compileShape(tree any) (*program, Problems) {
+	p, problems := compile(tree)
+	if len(problems) > 0 {
+		return p, problems
+	}
+	for _, n := range p.nodes {
+		// A required property that has a default may still be left out, since the program fills it in.
+		n.Required = slices.DeleteFunc(n.Required, func(name string) (defaulted bool) {
+			if property := n.properties[name]; property != nil {
+				_, defaulted = property.fallback()
+			}
+			return defaulted
+		})
+	}
+	for _, n := range p.nodes {
+		if n.hasDefault = false; n.extras != nil {
+			n.extras.format = nil
+		}
+	}
+	return p, nil
+}
+
 func (c *compiler) readDraft(uri any) {
 	text, _ := uri.(string)
 	_, text, _ = strings.Cut(strings.TrimSuffix(text, "#"), "://json-schema.org/")

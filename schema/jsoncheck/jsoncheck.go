@@ -23,19 +23,27 @@ type Schema struct {
 
 // Compile reads a JSON Schema; an empty one accepts any object. Without $schema it takes the
 // keywords of every supported draft. The error is a [*SyntaxError] or [Problems].
-func Compile(schema json.RawMessage) (*Schema, error) {
+func Compile(schema json.RawMessage) (*Schema, error) { return compileText(schema, compile) }
+
+// CompileShape is [Compile] for the schema of someone else's program, which has its own idea of
+// each format and applies its own defaults. No format is checked, and no default is added.
+func CompileShape(schema json.RawMessage) (*Schema, error) { return compileText(schema, compileShape) }
+
+func compileText(schema json.RawMessage, compile func(any) (*program, Problems)) (*Schema, error) {
 	if len(schema) == 0 {
-		return CompileTree(map[string]any{"type": "object"})
+		return newSchema(map[string]any{"type": "object"}, compile)
 	}
 	tree, err := Decode(schema)
 	if err != nil {
 		return nil, err
 	}
-	return CompileTree(tree)
+	return newSchema(tree, compile)
 }
 
 // CompileTree is [Compile] for a tree, which must not change afterwards.
-func CompileTree(schema any) (*Schema, error) {
+func CompileTree(schema any) (*Schema, error) { return newSchema(schema, compile) }
+
+func newSchema(schema any, compile func(any) (*program, Problems)) (*Schema, error) {
 	p, problems := compile(schema)
 	if len(problems) > 0 {
 		return nil, problems.sorted()
