@@ -173,3 +173,23 @@ func TestATurnThatOutlastsItsChannelIsCutBeforeTheNextFetchesItsMessage(t *testi
 		r.equal(r.noted("send"))
 	})
 }
+
+func TestAFloodOfDeliveriesIsTakenOrToldToWait(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.config.Channels["chat"] = config.Channel{AllowFrom: []string{"ada"}}
+	r.serve(parrot, r.plugin("a", "tool:obey inbox:chat", nil))
+	order := specimen.Order{Do: "deliver at once", Times: 5000, Messages: []sdk.InboundMessage{from("ada", "hi")}}
+	for range 5 {
+		var answers map[string]int
+		r.check(json.Unmarshal([]byte(r.result(r.session("bulk"), "obey", string(must(json.Marshal(order)))).Text()), &answers))
+		for answer := range answers {
+			if answer != "<nil>" && !strings.Contains(answer, "are waiting for the agent already") {
+				t.Errorf("the answers were %v", answers)
+			}
+		}
+	}
+	if status := r.status("a"); status.LastError != "" {
+		t.Errorf("%+v", status)
+	}
+}

@@ -32,8 +32,11 @@ var (
 
 // Limits bound what a peer can make us hold. Zero is no bound.
 type Limits struct {
-	// MaxBody is the largest body that it may send, and MaxCalls the most calls that it may have open.
-	MaxBody, MaxCalls int
+	// MaxBody is the largest body that it may send.
+	MaxBody int
+	// MaxCalls is the most of its calls that are served at once. Nothing more is read from it until one of them ends,
+	// so handlers must not wait for the peer.
+	MaxCalls int
 	// Grace is how long after a call's time limit it must have replied.
 	Grace time.Duration
 }
@@ -47,6 +50,7 @@ type Conn struct {
 	ctx     context.Context
 	end     context.CancelCauseFunc
 	work    chan incoming // taken by an idle worker
+	slots   chan struct{} // one for each call being served; nil without MaxCalls
 
 	mu      sync.Mutex
 	lastID  uint32
@@ -74,6 +78,9 @@ func NewConn(stream Duplex, handler Handler, limits Limits) *Conn {
 	c := &Conn{
 		stream: stream, handler: handler, limits: limits, out: newOutbox(stream.Out), work: make(chan incoming, maxIdleWorkers),
 		waiting: map[uint32]*waiter{}, serving: map[uint32]context.CancelFunc{},
+	}
+	if limits.MaxCalls > 0 {
+		c.slots = make(chan struct{}, limits.MaxCalls)
 	}
 	c.ctx, c.end = context.WithCancelCause(context.Background())
 	go func() {

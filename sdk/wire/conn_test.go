@@ -122,7 +122,6 @@ func TestBrokenPeerEndsTheConnection(t *testing.T) {
 		"not a frame":         append(greeting(), "some text that is no frame"...),
 		"over the limit":      after(frame{kind: kindReply, Message: Message{Body: make([]byte, 101)}}),
 		"not made":            after(frame{kind: kindReply, id: 7}),
-		"more than 2 calls":   after(frame{kind: kindCall, id: 1}, frame{kind: kindCall, id: 2}, frame{kind: kindCall, id: 3}),
 		"it reused a call id": after(frame{kind: kindCall, id: 1}, frame{kind: kindCall, id: 1}),
 	} {
 		host, plugin := pipeLink(t)

@@ -21,15 +21,22 @@ type incoming struct {
 
 var errNoRoom = errors.New("too much is being sent at once; try again")
 
-// accept hands a call to a worker. It never waits for a handler, so cancellations and replies keep flowing.
+// accept hands a call to a worker. Below MaxCalls it waits for no handler, so cancellations and replies keep flowing.
 func (c *Conn) accept(f frame) error {
+	if c.slots != nil {
+		select {
+		case c.slots <- struct{}{}:
+		case <-c.Done():
+			return c.Err()
+		}
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	c.mu.Lock()
 	_, repeated := c.serving[f.id]
-	if repeated || c.Err() != nil || c.limits.MaxCalls > 0 && len(c.serving) >= c.limits.MaxCalls {
+	if repeated || c.Err() != nil {
 		c.mu.Unlock()
 		cancel()
-		return fmt.Errorf("%w: it reused a call id or had more than %d calls open", ErrProtocol, c.limits.MaxCalls)
+		return fmt.Errorf("%w: it reused a call id", ErrProtocol)
 	}
 	// Each call may fill only its share of MaxBody. MaxCalls of the largest would fill our memory.
 	call := incoming{frame: f, ctx: ctx}
@@ -86,6 +93,9 @@ func (c *Conn) finish(id uint32) bool {
 	defer c.mu.Unlock()
 	c.serving[id]()
 	delete(c.serving, id)
+	if c.slots != nil {
+		<-c.slots
+	}
 	if c.idle >= maxIdleWorkers {
 		return false
 	}

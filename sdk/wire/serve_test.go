@@ -3,6 +3,8 @@ package wire
 import (
 	"context"
 	"errors"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -46,4 +48,30 @@ func TestOpenCallsCannotFillMemory(t *testing.T) {
 	if held != 2 || !isTaken(1000) {
 		t.Errorf("%d large calls are held, or a small one was refused", held)
 	}
+}
+
+func TestCallsPastTheLimitWaitTheirTurn(t *testing.T) {
+	const limit = 4
+	var serving atomic.Int64
+	hostLink, pluginLink := pipeLink(t)
+	host := NewConn(hostLink.Calls, func(context.Context, Op, Message) (Message, error) {
+		defer serving.Add(-1)
+		if n := serving.Add(1); n > limit {
+			t.Errorf("%d calls are served at once", n)
+		}
+		time.Sleep(100 * time.Microsecond)
+		return Message{}, nil
+	}, Limits{MaxBody: 1 << 20, MaxCalls: limit})
+	plugin := NewConn(pluginLink.Calls, echo, Limits{})
+	defer host.Close()
+	defer plugin.Close()
+	var callers sync.WaitGroup
+	for range 200 {
+		callers.Go(func() {
+			if _, err := plugin.Call(t.Context(), OpDeliver, Message{}, time.Minute); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	callers.Wait()
 }

@@ -82,6 +82,8 @@ func (s *specimen) obey(ctx context.Context, tc sdk.ToolContext, order Order) (a
 		panic("on purpose")
 	case "deliver":
 		return s.deliver(ctx, order.Messages)
+	case "deliver at once":
+		return s.deliverAtOnce(ctx, order.Messages[0], order.Times), nil
 	case "":
 		return order, nil
 	}
@@ -102,6 +104,22 @@ func (s *specimen) deliver(ctx context.Context, messages []sdk.InboundMessage) (
 		fates[i] = fmt.Sprint(errs[i])
 	}
 	return fates, nil
+}
+
+// deliverAtOnce hands over a message from many goroutines, and counts the answers by their text.
+func (s *specimen) deliverAtOnce(ctx context.Context, message sdk.InboundMessage, times int) map[string]int {
+	answers := make(chan error)
+	for range times {
+		go func() {
+			_, err := s.api.Deliver(ctx, message)
+			answers <- err
+		}()
+	}
+	counts := map[string]int{}
+	for range times {
+		counts[fmt.Sprint(<-answers)]++
+	}
+	return counts
 }
 
 // misbehave does what only a child process can be allowed to.
