@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/openclaw-go/openclaw/loader"
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/sdk"
 )
 
 func (r *rig) hook(id string, name schema.HookName, priority int, own settings, tools ...string) loader.Plugin {
@@ -119,4 +121,38 @@ func TestASlowEventCostsTheOthersOfItsBatchNothing(t *testing.T) {
 		r.equal(r.noted("slow"), want...)
 		r.contains(r.log.String(), "deadline exceeded")
 	})
+}
+
+func TestAnEventThatHangsOrEndsItsObserverIsTheOnlyOneLost(t *testing.T) {
+	t.Parallel()
+	for _, fault := range []string{"stall the observer", "end the observer"} {
+		t.Run(fault, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t)
+			unlock := must(sdk.LockFile(t.Context(), r.journal+".lock"))
+			defer unlock()
+			watcher := r.hook("watcher", schema.AfterToolCall, 0, nil)
+			watcher.Manifest.Hooks[schema.AfterToolCall] = schema.Hook{Timeout: "100ms"}
+			s := r.open(r.plugin("a", "tool:obey", nil), watcher)
+			var want []string
+			for i := range 50 {
+				text := fmt.Sprint(i)
+				if i == 5 {
+					text = fault
+				} else {
+					want = append(want, "watcher after_tool_call obey "+text)
+				}
+				r.result(s, "obey", fmt.Sprintf(`{"do":"repeat","text":%q,"times":1}`, text))
+			}
+			r.check(r.host.Settle(t.Context()))
+			seen := r.noted("watcher")
+			if fault == "end the observer" {
+				// A process that has ended cannot say how far it had come.
+				slices.Sort(seen)
+				slices.Sort(want)
+				seen = slices.Compact(seen)
+			}
+			r.equal(seen, want...)
+		})
+	}
 }

@@ -2,6 +2,7 @@ package loader
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -31,6 +32,8 @@ type observer struct {
 	room   *semaphore.Weighted
 	// stalled is set when a caller has waited for room in vain; later ones then do not wait.
 	stalled atomic.Bool
+	// suspects counts the next events that are to be shown one at a time. Only showEvents uses it.
+	suspects int
 
 	mu      sync.Mutex
 	queue   []observation
@@ -145,13 +148,22 @@ func (o *observer) show(waiting []observation) int {
 		return 1
 	}
 	events, weight := [][]byte{first.event}, first.weight()
+	alone := o.suspects > 0
+	if alone {
+		o.suspects--
+	}
 	for _, next := range waiting[1:] {
-		if weight += next.weight(); weight > batchWeight || next.hook.name != first.hook.name || !next.isDue() {
+		if weight += next.weight(); alone || weight > batchWeight || next.hook.name != first.hook.name || !next.isDue() {
 			break
 		}
 		events = append(events, next.event)
 	}
 	failures, err := first.hook.observe(events)
+	if err != nil && len(events) > 1 && !errors.Is(err, ErrUnavailable) {
+		// Some event of the batch ended the process. Showing each again by itself loses only that one.
+		o.suspects = len(events)
+		return 0
+	}
 	if err != nil {
 		if p.host.ctx.Err() == nil {
 			p.log().Warn("hook failed", "hook", first.hook.name, "events", len(events), "error", err)

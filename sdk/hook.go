@@ -65,16 +65,36 @@ func (p *plugin) observe(ctx context.Context, m wire.Message) (wire.Message, err
 		_, err = p.hooks[string(name)](ctx, event)
 		return err
 	}
-	var failures []string
-	for start := time.Now(); len(failures) < len(events) && (failures == nil || time.Since(start) < batchTime); {
-		failure := ""
-		if err := show(events[len(failures)]); err != nil {
-			failure = fmt.Sprintf("%.4000v", err)
+	shown := make(chan string, len(events))
+	go func() {
+		defer close(shown)
+		start := time.Now()
+		for _, event := range events {
+			failure := ""
+			if err := show(event); err != nil {
+				failure = fmt.Sprintf("%.4000v", err)
+			}
+			if shown <- failure; time.Since(start) >= batchTime {
+				return
+			}
 		}
-		failures = append(failures, failure)
-	}
-	body, err := json.Marshal(failures)
+	}()
+	body, err := json.Marshal(collectFailures(shown, batchTime+time.Duration(limit)+wire.ObserverGrace))
 	return wire.Message{Body: body}, err
+}
+
+func collectFailures(shown <-chan string, limit time.Duration) (failures []string) {
+	for hung := time.After(limit); ; {
+		select {
+		case failure, more := <-shown:
+			if !more {
+				return failures
+			}
+			failures = append(failures, failure)
+		case <-hung:
+			return append(failures, wire.ObserverHung)
+		}
+	}
 }
 
 func observing[Event any](name string, hook func(context.Context, Event) error) HookRegistration {

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -45,7 +46,11 @@ func Hook[Answer any](ctx context.Context, i *Instance, name schema.HookName, ev
 func (i *Instance) Observe(ctx context.Context, name schema.HookName, events [][]byte, timeout time.Duration) (failures []string, err error) {
 	// The plugin keeps each event's time. Ours is for one that does not.
 	request := wire.Message{Head: wire.NumberAndName(uint64(timeout), string(name)), Body: wire.Pack(events...)}
-	failures, err = callHook[[]string](ctx, i, wire.OpObserve, request, timeout+time.Second)
+	failures, err = callHook[[]string](ctx, i, wire.OpObserve, request, timeout+wire.ObserverGrace+time.Second)
+	// The events that are left must not go to a process whose hook is stuck.
+	if errors.Is(err, wire.ErrTimeout) || slices.Contains(failures, wire.ObserverHung) {
+		i.conn.Fail(wire.ErrHung)
+	}
 	if err == nil && (len(failures) == 0 || len(failures) > len(events)) {
 		return nil, errNotAnAnswer
 	}

@@ -3,6 +3,7 @@ package specimen
 import (
 	"context"
 	"encoding/json"
+	"os"
 	"strings"
 
 	"github.com/openclaw-go/openclaw/sdk"
@@ -19,6 +20,16 @@ func (s *specimen) hook(name string) sdk.HookRegistration {
 		"session_start": sdk.OnSessionStart(session), "session_end": sdk.OnSessionEnd(session),
 		"gateway_start": sdk.OnGatewayStart(gateway), "gateway_stop": sdk.OnGatewayStop(gateway),
 		"after_tool_call": sdk.OnAfterToolCall(func(ctx context.Context, e sdk.ToolCallOutcome) error {
+			switch e.Result.Text() {
+			case "stall the observer":
+				unlock, err := sdk.LockFile(context.WithoutCancel(ctx), s.config.Journal+".lock")
+				if err == nil {
+					unlock()
+				}
+				return err
+			case "end the observer":
+				os.Exit(3)
+			}
 			return saw(ctx, e.Tool, e.Result.Text())
 		}),
 		"message_received": sdk.OnMessageReceived(func(ctx context.Context, e sdk.MessageReceived) error {
