@@ -59,7 +59,7 @@ func (h *Host) Ready(ctx context.Context) error {
 	}
 	defer g.release()
 	var faults []error
-	for _, name := range []schema.HookName{schema.BeforeToolCall, schema.MessageSending} {
+	for _, name := range schema.BlockingHooks() {
 		for _, b := range g.hooks[name] {
 			faults = append(faults, b.plugin.supervisorFor(noAgent).try(ctx))
 		}

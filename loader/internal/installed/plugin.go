@@ -174,8 +174,9 @@ func (p *Plugin) Routing() *diff.Grants {
 	if m, err := p.Describe(); err == nil {
 		routing.Hooks = diff.GrantsOf(m).Hooks
 	} else {
-		routing.Hooks = map[schema.HookName]schema.Hook{
-			schema.BeforeToolCall: {May: schema.MayBlock}, schema.MessageSending: {May: schema.MayBlock},
+		routing.Hooks = map[schema.HookName]schema.Hook{}
+		for _, name := range schema.BlockingHooks() {
+			routing.Hooks[name] = schema.Hook{May: schema.MayBlock}
 		}
 	}
 	return &routing
