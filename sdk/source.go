@@ -7,7 +7,7 @@ import (
 
 // The linker leaves this out of every program that does not call Source.
 //
-//go:embed *.go wire/*.go sdktest/*.go sdktest/control/*.go
+//go:embed *.go wire/*.go sdktest/*.go
 var source embed.FS
 
 // Source returns this package's own source and that of those below it, for `openclaw init` to copy

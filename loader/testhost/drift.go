@@ -10,7 +10,6 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader/internal/runner"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
-	"github.com/openclaw-go/openclaw/sdk/sdktest/control"
 	"github.com/openclaw-go/openclaw/sdk/wire"
 )
 
@@ -18,7 +17,7 @@ import (
 const checkSession = math.MaxUint64
 
 // check compares each tool's Go input type with its inputSchema.
-func (t *testHost) check(ctx context.Context, plugin *runner.Instance, _ wire.Nothing) (findings control.Findings, err error) {
+func (t *testHost) check(ctx context.Context, plugin *runner.Instance, _ wire.Nothing) (findings wire.TestFindings, err error) {
 	cfg, names := t.options.Config, slices.Sorted(maps.Keys(t.manifest.Tools))
 	offered, err := plugin.Offer(ctx, wire.Offer{Session: checkSession, Names: names, Context: wire.ToolContext{
 		WorkspaceDir: cfg.Workspace("main"), AgentID: "main", SessionKey: "agent:main:check",

@@ -12,7 +12,6 @@ import (
 	"github.com/openclaw-go/openclaw/loader/internal/runner"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/sdk"
-	"github.com/openclaw-go/openclaw/sdk/sdktest/control"
 	"github.com/openclaw-go/openclaw/sdk/wire"
 )
 
@@ -20,8 +19,8 @@ func (t *testHost) session(id sdk.Session) *loader.Session {
 	return t.host.Load().Session(loader.SessionOptions{AgentID: id.AgentID, Key: id.SessionKey, Channel: id.MessageChannel})
 }
 
-func (t *testHost) call(ctx context.Context, call control.Call) (sdk.Result, error) {
-	result, err := t.session(call.Session).Call(ctx, call.Tool, call.Args)
+func (t *testHost) call(ctx context.Context, call wire.TestCall) (sdk.Result, error) {
+	result, err := t.session(sdk.Session(call.Session)).Call(ctx, call.Tool, call.Args)
 	return result, errors.Join(err, t.host.Load().Settle(ctx))
 }
 
@@ -50,7 +49,7 @@ func attached[Request, Reply any](t *testHost, operate func(context.Context, *ru
 	}
 }
 
-func (t *testHost) hook(ctx context.Context, plugin *runner.Instance, hook control.Hook) (json.RawMessage, error) {
+func (t *testHost) hook(ctx context.Context, plugin *runner.Instance, hook wire.TestHook) (json.RawMessage, error) {
 	declared, ok := t.manifest.Hooks[schema.HookName(hook.Name)]
 	if !ok {
 		return nil, fmt.Errorf("the manifest declares no hook %s", hook.Name)

@@ -19,7 +19,6 @@ import (
 	"github.com/openclaw-go/openclaw/loader/internal/runner"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/sdk"
-	"github.com/openclaw-go/openclaw/sdk/sdktest/control"
 	"github.com/openclaw-go/openclaw/sdk/wire"
 )
 
@@ -64,39 +63,39 @@ func Serve(ctx context.Context, stream wire.Duplex, build Builder, log *slog.Log
 }
 
 func (t *testHost) handle(ctx context.Context, op wire.Op, m wire.Message) (wire.Message, error) {
-	if op == control.OpOpen {
+	if op == wire.OpTestOpen {
 		return wire.HandleJSON(ctx, m, t.open)
 	}
 	if t.host.Load() == nil {
 		return wire.Message{}, errors.New("no plugin is open")
 	}
 	switch op {
-	case control.OpCheck:
+	case wire.OpTestCheck:
 		return wire.HandleJSON(ctx, m, attached(t, t.check))
-	case control.OpCall:
+	case wire.OpTestCall:
 		return wire.HandleJSON(ctx, m, t.call)
-	case control.OpTools:
+	case wire.OpTestTools:
 		return wire.HandleJSON(ctx, m, t.tools)
-	case control.OpEnd:
+	case wire.OpTestEnd:
 		return wire.HandleJSON(ctx, m, t.end)
-	case control.OpHook:
+	case wire.OpTestHook:
 		return wire.HandleJSON(ctx, m, attached(t, t.hook))
-	case control.OpSend:
+	case wire.OpTestSend:
 		return wire.HandleJSON(ctx, m, attached(t, t.send))
-	case control.OpStatus:
+	case wire.OpTestStatus:
 		return wire.HandleJSON(ctx, m, attached(t, t.status))
-	case control.OpKill:
+	case wire.OpTestKill:
 		return wire.HandleJSON(ctx, m, attached(t, kill))
-	case control.OpServe:
+	case wire.OpTestServe:
 		return wire.Message{}, t.serve(ctx)
-	case control.OpRestart:
+	case wire.OpTestRestart:
 		return wire.Message{}, errors.Join(t.host.Load().Close(), t.start(ctx))
 	default:
 		return wire.Message{}, fmt.Errorf("operation %d is newer than this openclaw; upgrade it", op)
 	}
 }
 
-func (t *testHost) open(ctx context.Context, open control.Open) (opened control.Opened, err error) {
+func (t *testHost) open(ctx context.Context, open wire.TestOpen) (opened wire.TestOpened, err error) {
 	source, err := schema.Load(open.Dir)
 	if err != nil {
 		return opened, err
@@ -122,12 +121,12 @@ func (t *testHost) open(ctx context.Context, open control.Open) (opened control.
 	if err != nil {
 		return opened, err
 	}
-	return attached(t, func(_ context.Context, plugin *runner.Instance, _ wire.Nothing) (control.Opened, error) {
-		return control.Opened{URL: "http://" + address + "/plugins/" + t.manifest.ID, StateDir: plugin.StateDir(), Files: source.Files}, nil
+	return attached(t, func(_ context.Context, plugin *runner.Instance, _ wire.Nothing) (wire.TestOpened, error) {
+		return wire.TestOpened{URL: "http://" + address + "/plugins/" + t.manifest.ID, StateDir: plugin.StateDir(), Files: source.Files}, nil
 	})(ctx, wire.Nothing{})
 }
 
-func (t *testHost) configure(open control.Open) (*config.Config, error) {
+func (t *testHost) configure(open wire.TestOpen) (*config.Config, error) {
 	cfg := config.Scratch(open.Scratch)
 	cfg.Tools.Enabled = []string{"*"}
 	for _, id := range open.Agents {
@@ -189,5 +188,5 @@ func (t *testHost) listen() (address string, err error) {
 // Reply asks the test's agent.
 func (t *testHost) Reply(ctx context.Context, turn loader.Turn) (string, error) {
 	received := sdk.MessageReceived{Session: turn.Session.Identity(), Message: turn.Message}
-	return wire.CallJSON[string](ctx, t.conn.Load().Call, control.OpTurn, nil, received, time.Hour)
+	return wire.CallJSON[string](ctx, t.conn.Load().Call, wire.OpTestTurn, nil, received, time.Hour)
 }

@@ -7,26 +7,25 @@ import (
 	"time"
 
 	"github.com/openclaw-go/openclaw/sdk"
-	"github.com/openclaw-go/openclaw/sdk/sdktest/control"
 	"github.com/openclaw-go/openclaw/sdk/wire"
 )
 
 // Serve starts the plugin's services and channels, as `openclaw serve` does. Until then no message is delivered.
 func (p *Plugin) Serve() {
 	p.t.Helper()
-	demand[wire.Nothing](p, control.OpServe, wire.Nothing{})
+	demand[wire.Nothing](p, wire.OpTestServe, wire.Nothing{})
 }
 
 // Send hands a message to one of the plugin's channels, as if an agent had replied.
 func (p *Plugin) Send(message sdk.OutboundMessage) error {
-	_, err := request[wire.Nothing](p, control.OpSend, message)
+	_, err := request[wire.Nothing](p, wire.OpTestSend, message)
 	return err
 }
 
 // ChannelStatus asks one of the plugin's channels about its accounts.
 func (p *Plugin) ChannelStatus(channel string) []sdk.AccountStatus {
 	p.t.Helper()
-	return demand[[]sdk.AccountStatus](p, control.OpStatus, channel)
+	return demand[[]sdk.AccountStatus](p, wire.OpTestStatus, channel)
 }
 
 // inbox holds the messages that have reached the agent.

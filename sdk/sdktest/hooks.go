@@ -2,13 +2,12 @@ package sdktest
 
 import (
 	"github.com/openclaw-go/openclaw/sdk"
-	"github.com/openclaw-go/openclaw/sdk/sdktest/control"
 	"github.com/openclaw-go/openclaw/sdk/wire"
 )
 
 func fire[Answer any](p *Plugin, hook string, event any) (Answer, error) {
 	p.t.Helper()
-	return request[Answer](p, control.OpHook, control.Hook{Name: hook, Event: encode(p.t, event)})
+	return request[Answer](p, wire.OpTestHook, wire.TestHook{Name: hook, Event: encode(p.t, event)})
 }
 
 // BeforeToolCall fires the plugin's before_tool_call hook, whatever its tool filter.

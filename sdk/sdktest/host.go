@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/openclaw-go/openclaw/sdk"
-	"github.com/openclaw-go/openclaw/sdk/sdktest/control"
 	"github.com/openclaw-go/openclaw/sdk/wire"
 )
 
@@ -41,7 +40,7 @@ func startHost(t testing.TB, handler wire.Handler) *hostProcess {
 		t.Fatal(err)
 	}
 	h := &hostProcess{path: path, exited: make(chan struct{})}
-	cmd := exec.Command(path, control.Command, control.Version)
+	cmd := exec.Command(path, wire.TestHostCommand, wire.TestHostVersion)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = files[0], files[1], &h.log, time.Second
 	err = cmd.Start()
 	for _, file := range files {

@@ -19,7 +19,6 @@ import (
 	"time"
 
 	"github.com/openclaw-go/openclaw/sdk"
-	"github.com/openclaw-go/openclaw/sdk/sdktest/control"
 	"github.com/openclaw-go/openclaw/sdk/wire"
 )
 
@@ -44,7 +43,7 @@ type Plugin struct {
 	StateDir string
 
 	t       testing.TB
-	open    control.Open
+	open    wire.TestOpen
 	options Options
 	host    *hostProcess
 	url     string
@@ -57,7 +56,7 @@ type Plugin struct {
 func Check(t testing.TB, dir string, options ...Options) {
 	t.Helper()
 	p := Start(t, dir, options...)
-	findings := demand[control.Findings](p, control.OpCheck, wire.Nothing{})
+	findings := demand[wire.TestFindings](p, wire.OpTestCheck, wire.Nothing{})
 	for _, drift := range findings.Drift {
 		t.Error(drift)
 	}
@@ -73,7 +72,7 @@ func Start(t testing.TB, dir string, options ...Options) *Plugin {
 	if len(options) > 0 {
 		o = options[0]
 	}
-	open := control.Open{Dir: dir, Scratch: t.TempDir(), Config: []byte("{}"), Workspace: o.Workspace, Agents: o.Agents, AllowFrom: o.AllowFrom}
+	open := wire.TestOpen{Dir: dir, Scratch: t.TempDir(), Config: []byte("{}"), Workspace: o.Workspace, Agents: o.Agents, AllowFrom: o.AllowFrom}
 	if o.AllowFrom == nil {
 		open.AllowFrom = []string{"*"}
 	}
@@ -89,13 +88,13 @@ func (p *Plugin) Twin() *Plugin {
 	return start(p.t, p.open, p.options)
 }
 
-func start(t testing.TB, open control.Open, options Options) *Plugin {
+func start(t testing.TB, open wire.TestOpen, options Options) *Plugin {
 	t.Helper()
 	p := &Plugin{t: t, open: open, options: options, inbox: inbox{arrived: make(chan struct{}, 1)}}
 	p.host = startHost(t, func(ctx context.Context, _ wire.Op, m wire.Message) (wire.Message, error) {
 		return wire.HandleJSON(ctx, m, p.turn)
 	})
-	opened := demand[control.Opened](p, control.OpOpen, open)
+	opened := demand[wire.TestOpened](p, wire.OpTestOpen, open)
 	p.url, p.StateDir = opened.URL, opened.StateDir
 	// go test reuses a result until a file that the test itself has looked at changes.
 	sources, _ := filepath.Glob(filepath.Join(open.Dir, "*"))
@@ -111,13 +110,13 @@ func (p *Plugin) URL(path string) string { return p.url + path }
 // Restart stops the host in order and starts another on the same state. It serves if this one did.
 func (p *Plugin) Restart() {
 	p.t.Helper()
-	demand[wire.Nothing](p, control.OpRestart, wire.Nothing{})
+	demand[wire.Nothing](p, wire.OpTestRestart, wire.Nothing{})
 }
 
 // Kill ends the plugin's process without warning. The host then restarts it, as after any crash.
 func (p *Plugin) Kill() {
 	p.t.Helper()
-	demand[wire.Nothing](p, control.OpKill, wire.Nothing{})
+	demand[wire.Nothing](p, wire.OpTestKill, wire.Nothing{})
 }
 
 // Log returns the host's log so far, which has the plugin's.

@@ -2,7 +2,6 @@ package sdktest
 
 import (
 	"github.com/openclaw-go/openclaw/sdk"
-	"github.com/openclaw-go/openclaw/sdk/sdktest/control"
 	"github.com/openclaw-go/openclaw/sdk/wire"
 )
 
@@ -28,19 +27,19 @@ func (s *Session) Call(tool string, args any) sdk.Result {
 // TryCall is Call for a call that the host may refuse, such as one with invalid arguments.
 func (s *Session) TryCall(tool string, args any) (sdk.Result, error) {
 	s.plugin.t.Helper()
-	return request[sdk.Result](s.plugin, control.OpCall, control.Call{Session: s.id, Tool: tool, Args: encode(s.plugin.t, args)})
+	return request[sdk.Result](s.plugin, wire.OpTestCall, wire.TestCall{Session: wire.TestSession(s.id), Tool: tool, Args: encode(s.plugin.t, args)})
 }
 
 // Tools returns the sorted names of the tools that the session is offered.
 func (s *Session) Tools() []string {
 	s.plugin.t.Helper()
-	return demand[[]string](s.plugin, control.OpTools, s.id)
+	return demand[[]string](s.plugin, wire.OpTestTools, s.id)
 }
 
 // End ends the session and releases its tools.
 func (s *Session) End() {
 	s.plugin.t.Helper()
-	demand[wire.Nothing](s.plugin, control.OpEnd, s.id)
+	demand[wire.Nothing](s.plugin, wire.OpTestEnd, s.id)
 }
 
 // Call is [Session.Call] in the main session.
