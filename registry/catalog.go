@@ -127,7 +127,7 @@ func (r *Repository) FetchCatalog(ctx context.Context) (*Catalog, error) {
 		return nil, fmt.Errorf("the catalog %s is malformed: %w", r, err)
 	}
 	for _, entry := range index.Plugins {
-		if schema.CheckID(entry.ID) != nil || !IsExact(entry.Version) {
+		if _, isVersion := parseVersion(entry.Version); !isVersion || schema.CheckID(entry.ID) != nil {
 			return nil, fmt.Errorf("the catalog %s is malformed: it lists %.80q at version %.80q", r, entry.ID, entry.Version)
 		}
 	}

@@ -19,8 +19,7 @@ import (
 	"github.com/openclaw-go/openclaw/registry/internal/oci"
 )
 
-// DefaultMaxExecutable is the default limit on an executable's uncompressed size.
-const DefaultMaxExecutable = 512 << 20
+const defaultMaxExecutable = 512 << 20
 
 // ErrNotFound means that there is no such repository, version or content.
 // A registry that fails or denies access is never reported so.
@@ -48,7 +47,7 @@ type Options struct {
 	// Insecure lists the hosts, besides loopback, that may speak plain HTTP.
 	Insecure []string
 	Mirrors  []Mirror
-	// MaxExecutable limits an executable's uncompressed size, in bytes.
+	// MaxExecutable limits an executable's uncompressed size, in bytes. The default is 512 MiB.
 	MaxExecutable int64
 	// StallTimeout is how long a transfer may stand still before it is tried again.
 	StallTimeout time.Duration
@@ -67,7 +66,7 @@ type Client struct {
 
 // NewClient makes a client, without any I/O.
 func NewClient(options Options) *Client {
-	options.MaxExecutable = cmp.Or(options.MaxExecutable, DefaultMaxExecutable)
+	options.MaxExecutable = cmp.Or(options.MaxExecutable, defaultMaxExecutable)
 	network := &oci.Network{Insecure: options.Insecure, StallTimeout: options.StallTimeout, Warn: options.Warn}
 	if options.Home != "" {
 		network.CertDir = filepath.Join(options.Home, "certs.d")

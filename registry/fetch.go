@@ -42,7 +42,7 @@ func (r *Repository) releaseName(version string, digest Digest) string {
 // fetchIndex also returns the version or range that the release must satisfy.
 func (r *Repository) fetchIndex(ctx context.Context, ref Reference) (index []byte, version string, err error) {
 	version = ref.Version
-	switch exact, isExact := parseVersion(version); {
+	switch exact, isExact := parseExact(version); {
 	case ref.Digest != "":
 		index, err = r.manifestByDigest(ctx, ref.Digest)
 	case isExact:

@@ -17,6 +17,8 @@ import (
 	"github.com/openclaw-go/openclaw/registry/registrytest"
 )
 
+const configType = "application/vnd.openclaw.plugin.config.v1+json"
+
 // forgery is a release taken apart, to be put together again as publish never would.
 type forgery struct {
 	layout   oci.Layout
@@ -41,7 +43,7 @@ func newForgery(t *testing.T) *forgery {
 
 func (f *forgery) setConfig(config string) {
 	for i := range f.children {
-		f.children[i].Config = oci.NewDocument(registry.ConfigType, []byte(config)).Inline()
+		f.children[i].Config = oci.NewDocument(configType, []byte(config)).Inline()
 	}
 }
 
@@ -87,7 +89,7 @@ func TestForgeriesAreRefused(t *testing.T) {
 			f.index.Manifests[0].Platform = &spec.Platform{OS: "aix", Architecture: "ppc64"}
 		}},
 		{"a manifest for each platform", "differs from that of the other platforms", func(_ *testing.T, f *forgery) {
-			f.children[1].Config = oci.NewDocument(registry.ConfigType, []byte("{}")).Inline()
+			f.children[1].Config = oci.NewDocument(configType, []byte("{}")).Inline()
 		}},
 		{"inline data that lies", "digest mismatch", func(_ *testing.T, f *forgery) { f.children[0].Config.Data[3]++ }},
 		{"an invalid manifest", "manifest is not valid", func(_ *testing.T, f *forgery) { f.setConfig(`{"id":"hello"}`) }},
@@ -219,5 +221,23 @@ func TestChoosingAVersion(t *testing.T) {
 	for _, wanted := range []string{"^3", "1.10.0+b.8", "2.1.0"} {
 		_, _, err := pull(t, registry.Options{}, "oci:"+dir+":"+wanted)
 		wantError(t, err, "not found; the newest are 2.1.0-beta, 2.0.0")
+	}
+}
+
+func TestBuildsOfOneVersion(t *testing.T) {
+	t.Parallel()
+	name := "oci:" + t.TempDir()
+	for _, version := range []string{"1.0.0+9", "1.0.0+10"} {
+		publish(t, name, version, []byte(version), nil)
+	}
+	for wanted, want := range map[string]string{
+		"": "1.0.0+10", ":1.0.0": "1.0.0+10", ":^1": "1.0.0+10", ":=1.0.0+9": "1.0.0+9", ":2.0.0 || 1.0.0+9": "1.0.0+9",
+	} {
+		wantPull(t, registry.Options{}, name+wanted, []byte(want))
+	}
+	for _, wanted := range []string{"1.0.0+77", "=1.0.0+77", "= v1.0.0+77", "^2 || =1.0.0+77"} {
+		if _, _, err := pull(t, registry.Options{}, name+":"+wanted); !errors.Is(err, registry.ErrNotFound) {
+			t.Errorf("%s gives %v, want not found", wanted, err)
+		}
 	}
 }

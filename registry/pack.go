@@ -93,7 +93,7 @@ func (c *Client) packExecutable(path, dir string) (layer spec.Descriptor, err er
 		return layer, err
 	}
 	return spec.Descriptor{
-		MediaType: ExecutableType,
+		MediaType: executableType,
 		Digest:    packed.Digest(),
 		Size:      size,
 		Annotations: map[string]string{
@@ -106,12 +106,12 @@ func (c *Client) packExecutable(path, dir string) (layer spec.Descriptor, err er
 // encodeIndex puts the platforms' manifests inline, and the plugin manifest inline in the first
 // of them. One request then reads a release, and even the largest stays within a registry's limit.
 func encodeIndex(m *schema.Manifest, platforms []string, layers []spec.Descriptor) []byte {
-	config := oci.NewDocument(ConfigType, m.Canonical())
+	config := oci.NewDocument(configType, m.Canonical())
 	index := oci.NewIndex()
-	index.ArtifactType, index.Annotations = ArtifactType, annotations(m)
+	index.ArtifactType, index.Annotations = pluginType, annotations(m)
 	for i, platform := range platforms {
 		system, arch, _ := strings.Cut(platform, "/")
-		manifest := oci.NewManifest(ArtifactType, config.Descriptor, layers[i])
+		manifest := oci.NewManifest(pluginType, config.Descriptor, layers[i])
 		if i == 0 {
 			manifest.Config = config.Inline()
 		}

@@ -144,7 +144,7 @@ func (r *Repository) pushContent(ctx context.Context, release *Release, open fun
 			return err
 		}
 	}
-	config := oci.NewDocument(ConfigType, release.Config)
+	config := oci.NewDocument(configType, release.Config)
 	if err := r.backend.PutBlob(ctx, config.Descriptor, config.Open); err != nil {
 		return err
 	}

@@ -46,6 +46,14 @@ func TestParseReference(t *testing.T) {
 	}
 }
 
+func survivesPrinting(t *testing.T, text string) {
+	if ref, err := registry.ParseReference(text); err == nil {
+		if again, err := registry.ParseReference(ref.String()); err != nil || again != ref {
+			t.Fatalf("%q is %#v, and came back as %#v, %v", text, ref, again, err)
+		}
+	}
+}
+
 func TestAReferenceSurvivesPrinting(t *testing.T) {
 	pieces := []string{"oci:", "a", "B", "r.io", ":", ":1.2.3", ":^1", "/", ".", "_", "@", "@sha256:" + strings.Repeat("0", 64), ":5000"}
 	random := rand.New(rand.NewPCG(1, 2))
@@ -54,10 +62,24 @@ func TestAReferenceSurvivesPrinting(t *testing.T) {
 		for range 1 + random.IntN(6) {
 			text += pieces[random.IntN(len(pieces))]
 		}
-		if ref, err := registry.ParseReference(text); err == nil {
-			if again, err := registry.ParseReference(ref.String()); err != nil || again != ref {
-				t.Fatalf("%q is %#v, and came back as %#v, %v", text, ref, again, err)
+		survivesPrinting(t, text)
+	}
+}
+
+func FuzzParseReference(f *testing.F) {
+	for _, seed := range []string{
+		"hello", "hello:^1.2 || =2.0.0+b", "GHCR.io/acme/hello/", "[::1]:5000/a/b:>=1 <2", `oci:C:\plugins\x:1.0.0`,
+		"oci:~/x", "../a:b@c", "oci://ghcr.io/acme/*", "r:5000/a:1.0.0_b@sha256:" + strings.Repeat("ab", 32),
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		survivesPrinting(t, text)
+		// A trust rule can name any repository in a registry, and then covers it.
+		if ref, err := registry.ParseReference(text); err == nil && ref.Kind == registry.Remote {
+			if !(registry.Resolver{}).Covers(ref.Name, ref) {
+				t.Fatalf("%q does not cover itself", ref.Name)
 			}
 		}
-	}
+	})
 }

@@ -19,9 +19,9 @@ import (
 
 // The media types of the artifact format.
 const (
-	ArtifactType   = "application/vnd.openclaw.plugin.v1"
-	ConfigType     = "application/vnd.openclaw.plugin.config.v1+json"
-	ExecutableType = "application/vnd.openclaw.plugin.binary.v1+zstd"
+	pluginType     = "application/vnd.openclaw.plugin.v1"
+	configType     = "application/vnd.openclaw.plugin.config.v1+json"
+	executableType = "application/vnd.openclaw.plugin.binary.v1+zstd"
 )
 
 const (
@@ -159,9 +159,9 @@ func parseRelease(body []byte, read partReader, decode func([]byte) (*schema.Man
 
 func checkIndex(index spec.Index) error {
 	switch {
-	case index.ArtifactType != ArtifactType && strings.HasPrefix(index.ArtifactType, strings.TrimSuffix(ArtifactType, "1")):
+	case index.ArtifactType != pluginType && strings.HasPrefix(index.ArtifactType, strings.TrimSuffix(pluginType, "1")):
 		return fmt.Errorf("the plugin has the newer format %q; upgrade openclaw", index.ArtifactType)
-	case index.ArtifactType != ArtifactType || index.MediaType != spec.MediaTypeImageIndex:
+	case index.ArtifactType != pluginType || index.MediaType != spec.MediaTypeImageIndex:
 		return fmt.Errorf("not an openclaw plugin: it has media type %q and artifact type %q", index.MediaType, index.ArtifactType)
 	case len(index.Manifests) == 0 || len(index.Manifests) > maxPlatforms:
 		return fmt.Errorf("malformed plugin artifact: it has %d platforms, and may have 1 to %d", len(index.Manifests), maxPlatforms)
@@ -198,7 +198,7 @@ func (r *Release) readPart(part spec.Descriptor, read partReader) (content []byt
 
 func parseBuild(content []byte) (b build, config spec.Descriptor, err error) {
 	var m spec.Manifest
-	if json.Unmarshal(content, &m) != nil || m.Config.MediaType != ConfigType || len(m.Layers) != 1 || m.Layers[0].MediaType != ExecutableType {
+	if json.Unmarshal(content, &m) != nil || m.Config.MediaType != configType || len(m.Layers) != 1 || m.Layers[0].MediaType != executableType {
 		return b, config, errors.New("expected a plugin manifest and one executable")
 	}
 	b = build{manifest: oci.NewDocument(spec.MediaTypeImageManifest, content), layer: m.Layers[0]}

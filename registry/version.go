@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/Masterminds/semver/v3"
 )
@@ -19,16 +21,43 @@ func parseVersion(text string) (*semver.Version, bool) {
 
 func tagOf(version string) string { return strings.ReplaceAll(version, "+", "_") }
 
+// parseExact reads a request for one full version, which may start with =.
+func parseExact(wanted string) (*semver.Version, bool) {
+	return parseVersion(strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(wanted), "=")))
+}
+
 // IsExact reports whether version is one full version. "1.2" is a range, the same as 1.2.x.
 func IsExact(version string) bool {
-	_, ok := parseVersion(version)
+	_, ok := parseExact(version)
 	return ok
+}
+
+// CompareVersions orders two versions as semver does, and builds of one version by their metadata,
+// so that +10 follows +9. Text that is no version comes first.
+func CompareVersions(a, b string) int {
+	first, _ := parseVersion(a)
+	second, _ := parseVersion(b)
+	return compareVersions(cmp.Or(first, &semver.Version{}), cmp.Or(second, &semver.Version{}))
+}
+
+var digits = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[0-9]+`) })
+
+func compareVersions(a, b *semver.Version) int {
+	if order := a.Compare(b); order != 0 {
+		return order
+	}
+	// With its length before it, a number sorts as text.
+	sortable := func(number string) string {
+		number = strings.TrimLeft(number, "0")
+		return fmt.Sprintf("%03d%s", len(number), number)
+	}
+	return cmp.Compare(digits().ReplaceAllStringFunc(a.Metadata(), sortable), digits().ReplaceAllStringFunc(b.Metadata(), sortable))
 }
 
 // parseRange gives the test for an exact version or a range. Both "" and "latest" are any stable version.
 func parseRange(wanted string) (func(*semver.Version) bool, error) {
-	if exact, ok := parseVersion(wanted); ok {
-		// Semver ignores build metadata, but who names one build does not want another.
+	if exact, ok := parseExact(wanted); ok {
+		// Semver ignores build metadata, but a request for one build must not get another.
 		return func(v *semver.Version) bool {
 			return v.Equal(exact) && (exact.Metadata() == "" || exact.Metadata() == v.Metadata())
 		}, nil
@@ -39,6 +68,12 @@ func parseRange(wanted string) (func(*semver.Version) bool, error) {
 	constraints, err := semver.NewConstraint(wanted)
 	if err != nil {
 		return nil, fmt.Errorf("%q is neither a version such as 1.2.3 nor a range such as ^1.2", wanted)
+	}
+	if first, rest, several := strings.Cut(wanted, "||"); several && strings.Contains(wanted, "+") {
+		// Each alternative may name one build.
+		either, firstErr := parseRange(first)
+		or, err := parseRange(rest)
+		return func(v *semver.Version) bool { return either(v) || or(v) }, cmp.Or(firstErr, err)
 	}
 	return constraints.Check, nil
 }
@@ -83,10 +118,7 @@ func sortVersions(tags []string) []taggedVersion {
 		}
 	}
 	slices.SortFunc(versions, func(a, b taggedVersion) int {
-		if order := b.Compare(a.Version); order != 0 {
-			return order
-		}
-		return cmp.Or(cmp.Compare(b.Metadata(), a.Metadata()), cmp.Compare(a.tag, b.tag))
+		return cmp.Or(compareVersions(b.Version, a.Version), cmp.Compare(a.tag, b.tag))
 	})
 	return slices.CompactFunc(versions, func(a, b taggedVersion) bool { return a.Original() == b.Original() })
 }
