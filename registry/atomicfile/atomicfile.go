@@ -52,10 +52,7 @@ func Create(path, drafts string, mode fs.FileMode, fill func(io.Writer) error) e
 	if err := errors.Join(Mkdir(drafts), Mkdir(filepath.Dir(path))); err != nil {
 		return err
 	}
-	return replace(path, drafts, 0o600, func(draft *os.File) error {
-		bulk := newBulkWriter(draft)
-		return cmp.Or(fill(bulk), bulk.finish(), draft.Chmod(mode))
-	})
+	return replace(path, drafts, 0o600, func(draft *os.File) error { return cmp.Or(fill(draft), draft.Chmod(mode)) })
 }
 
 // Bytes is the fill function for content that is in memory.
