@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"strconv"
 	"syscall"
+
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // The states of a plugin in a host.
@@ -43,7 +45,7 @@ func WriteStatus(stateDir, id string, status Status) error {
 	if err := os.WriteFile(next, data, 0o600); err != nil {
 		return err
 	}
-	return os.Rename(next, file)
+	return robustio.Rename(next, file) // Windows refuses a plain rename while a reader has the file open
 }
 
 // ReadStatus returns what the last `serve` or `mcp` to run the plugin recorded, if any has.
