@@ -14,6 +14,7 @@ import (
 	"github.com/openclaw-go/openclaw/loader/health"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 const maxSecretBytes = 1 << 20
@@ -137,12 +138,12 @@ func (a *app) setSetting(ctx context.Context, cfg *config.Config, path []string,
 		}
 	} else if len(path) > 3 && path[0] == "plugins" {
 		if _, known := cfg.Plugins[path[2]]; !known {
-			a.notef("%s has no entry yet, so this makes one; `openclaw install` installs it", path[2])
+			a.notef("%s has no entry yet, so this makes one; `%s` installs it", path[2], diag.Command("install"))
 		}
 	}
 	if text != "-" {
 		err = cfg.Set(ctx, path, text, m)
-	} else if secret, readErr := a.readSecretSetting(key); readErr != nil {
+	} else if secret, readErr := a.readSecretSetting(cfg, path); readErr != nil {
 		return readErr
 	} else {
 		err = cfg.SetSecret(ctx, path, secret, m)
@@ -152,7 +153,8 @@ func (a *app) setSetting(ctx context.Context, cfg *config.Config, path []string,
 	}
 	a.notef("set %s", key)
 	if isSecret := kind == config.Secret || m != nil && config.IsSecret(m.Secrets, inner); isSecret && text != "-" && !config.Template(text).IsReference() {
-		a.notef("this secret now stands in %s; `openclaw config set %s -` keeps it in a private file instead", cfg.File, key)
+		a.notef("this secret now stands in %s; `%s` keeps it in a private file instead",
+			cfg.File, diag.Command("config", "set", key, "-"))
 	}
 	a.noteWhatIsStillWrong(path)
 	return nil
@@ -172,9 +174,16 @@ func checkReferenceSetting(path []string, text string) (err error) {
 	return err
 }
 
-func (a *app) readSecretSetting(key string) (string, error) {
+func (a *app) readSecretSetting(cfg *config.Config, path []string) (string, error) {
+	key := config.FormatKey(path)
+	name, whole, err := cfg.SecretAt(path)
+	if err != nil {
+		return "", err
+	}
+	if name != "" && !whole {
+		a.notef("the value goes into ${secret:%s}, which is only a part of %s", name, key)
+	}
 	var data []byte
-	var err error
 	if isTerminal(a.stdin) {
 		data, err = a.askSecret("Value of " + key + " (not shown): ")
 	} else {
@@ -186,7 +195,8 @@ func (a *app) readSecretSetting(key string) (string, error) {
 	case len(data) > maxSecretBytes:
 		return "", fmt.Errorf("the secret is larger than the limit of %d MiB", maxSecretBytes>>20)
 	case strings.TrimSpace(string(data)) == "":
-		return "", fmt.Errorf("standard input was empty; to remove the setting, run `openclaw config unset %s`", key)
+		return "", fmt.Errorf("standard input was empty; to remove the setting, run `%s`",
+			diag.Command("config", "unset", key))
 	}
 	return strings.TrimRight(string(data), "\r\n"), nil
 }

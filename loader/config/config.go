@@ -49,6 +49,10 @@ type Config struct {
 	Limits   Limits             `key:"limits"`
 
 	root *yaml.Node
+	// lender, if set, is the config whose folder and home the references in this one start from.
+	lender *Config
+	// unsaved holds secrets, by name, that are being checked before they are saved.
+	unsaved map[string]string
 }
 
 // TrustRule requires plugins from matching repositories to be signed with one key.

@@ -26,9 +26,8 @@ const (
 	maxFileBytes  = 16 << 20
 )
 
-// readFile reads a config or a secret, refusing one that is too large to be either.
-func readFile(path string) ([]byte, error) {
-	f, err := os.Open(path)
+// readFile reads and closes a config or a secret that was just opened, refusing one that is too large to be either.
+func readFile(f *os.File, err error) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +40,7 @@ func readFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	if data.Len() > maxFileBytes {
-		return nil, &fs.PathError{Op: "read", Path: path, Err: fmt.Errorf("larger than the limit of %d MiB", maxFileBytes>>20)}
+		return nil, &fs.PathError{Op: "read", Path: f.Name(), Err: fmt.Errorf("larger than the limit of %d MiB", maxFileBytes>>20)}
 	}
 	return data.Bytes(), nil
 }
@@ -105,7 +104,7 @@ type Editor struct {
 
 // OpenEditor reads a config for editing. It may have mistakes, but must be YAML of a known format.
 func OpenEditor(file string) (*Editor, error) {
-	data, err := readFile(file)
+	data, err := readFile(os.Open(file))
 	if errors.Is(err, fs.ErrNotExist) {
 		data, err = fmt.Appendf(nil, "version: %d\n", formatVersion), nil
 	}

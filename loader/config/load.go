@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -35,7 +36,7 @@ func Load(options Options) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := readFile(paths.File)
+	data, err := readFile(os.Open(paths.File))
 	missing := errors.Is(err, fs.ErrNotExist)
 	if err != nil && !missing {
 		return nil, err
@@ -58,6 +59,14 @@ func Scratch(dir string) *Config {
 	c.Missing, c.StateDir = true, registry.Resolver{}.Path(dir)
 	c.SetPaths(pathsOf(dir, filepath.Join(dir, "openclaw.yaml")))
 	return c
+}
+
+// Trial is [Scratch] for trying a plugin beside this config. It has this one's limits and every tool on,
+// and a [Template] that is copied into it keeps its meaning.
+func (c *Config) Trial(dir string) *Config {
+	trial := Scratch(dir)
+	trial.Limits, trial.Tools.Enabled, trial.lender = c.Limits, []string{"*"}, c
+	return trial
 }
 
 // SetPaths gives a config from [Parse] its home, and makes its paths absolute as [Load] does.

@@ -66,9 +66,6 @@ func (p Paths) Path(written string) string {
 	return resolvePath(written, "path", registry.Resolver{Dir: filepath.Dir(p.File)})
 }
 
-// SecretsDir holds the files behind those of a plugin's settings that were given on standard input.
-func (p Paths) SecretsDir(id string) string { return filepath.Join(p.Home, "secrets", id) }
-
 // Workspace is the folder that an agent works in: the configured one, or else one of its own,
 // which may not exist yet. The id must have passed [CheckAgentID].
 func (c *Config) Workspace(agentID string) string {

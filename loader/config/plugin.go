@@ -25,7 +25,7 @@ type Resolved struct {
 	Operator, Effective json.RawMessage
 	// Secrets are the values to keep out of all output.
 	Secrets []string
-	// Files are those that were read for ${file:PATH}.
+	// Files are those that were read for ${file:PATH} and ${secret:NAME}.
 	Files []string
 }
 
@@ -38,7 +38,7 @@ func (c *Config) PluginConfig(id string, m *schema.Manifest) (Resolved, error) {
 	if err != nil {
 		return Resolved{}, fmt.Errorf("the configSchema of %s: %w", m.ID, err)
 	}
-	reader := settingsReader{paths: c.Paths, manifest: m, schema: checker}
+	reader := settingsReader{config: c, manifest: m, schema: checker}
 	var tree any = map[string]any{}
 	if yamlnode.IsMapping(entry.config) {
 		tree = reader.value(entry.config, nil)
@@ -55,13 +55,15 @@ func (c *Config) PluginConfig(id string, m *schema.Manifest) (Resolved, error) {
 		path := EntryPath(id, slices.Concat([]string{"config"}, p.Path)...)
 		rule := "plugin-config"
 		switch p.Keyword {
+		case keywordNoSecret:
+			rule, p.Fix = ruleUnresolved, enterSecret(path)
 		case ruleUnresolved:
 			rule = ruleUnresolved
 		case "required":
 			rule = ruleMissingKey
 			p.Fix = "run `" + diag.Command("config", "set", FormatKey(path), "VALUE") + "`"
 			if IsSecret(m.Secrets, p.Path) {
-				p.Fix = "run `" + diag.Command("config", "set", FormatKey(path), "-") + "` and enter it"
+				p.Fix = enterSecret(path)
 			}
 		}
 		findings = append(findings, diag.Diagnostic{
@@ -88,7 +90,7 @@ func Resolve(m *schema.Manifest, operator json.RawMessage) (Resolved, error) {
 	if err != nil && len(m.Permissions.Files) > 0 {
 		return Resolved{}, err
 	}
-	reader := settingsReader{paths: Paths{File: filepath.Join(dir, "openclaw.yaml")}, manifest: m, schema: checker}
+	reader := settingsReader{config: &Config{Paths: pathsOf("", filepath.Join(dir, "openclaw.yaml"))}, manifest: m, schema: checker}
 	resolved, problems := reader.resolve(tree)
 	if problems != nil {
 		return resolved, fmt.Errorf("the config of %s: %w", m.ID, problems)
@@ -122,25 +124,4 @@ func (c *Config) Fingerprint(id string) string {
 	slices.Sort(leaves)
 	fmt.Fprintln(hash, leaves)
 	return hex.EncodeToString(hash.Sum(nil))
-}
-
-// SecretFiles lists the path of every ${file:PATH} in the config.
-func (c *Config) SecretFiles() []string {
-	var files []string
-	note := func(ref reference) (string, error) {
-		if ref.file != "" {
-			files = append(files, c.Path(ref.file))
-		}
-		return "", nil
-	}
-	// A malformed template is reported where it is used.
-	_, _ = c.Gateway.Token.replace(note)
-	yamlnode.Find(c.root, nil, func(n *yaml.Node) bool {
-		if strings.Contains(n.Value, "${file:") {
-			_, _ = Template(n.Value).replace(note)
-		}
-		return false
-	})
-	slices.Sort(files)
-	return slices.Compact(files)
 }

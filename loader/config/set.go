@@ -2,29 +2,19 @@ package config
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/openclaw-go/openclaw/loader/internal/yamlnode"
-	"github.com/openclaw-go/openclaw/registry/atomicfile"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
-)
-
-const (
-	// hostSecrets is the folder, beside those of plugins, for the host's own secrets. No plugin can have this id.
-	hostSecrets = "_host"
-	// secretSuffix tells the files that SetSecret made from any that the operator keeps beside them.
-	secretSuffix = ".secret"
 )
 
 // Set saves a value that was typed on a command line, reading the text as the setting's type. For a plugin's
@@ -45,14 +35,15 @@ func (c *Config) Set(ctx context.Context, path []string, text string, m *schema.
 		if err := e.Set(path, value); err != nil {
 			return err
 		}
-		var caused diag.List
-		for _, d := range c.findingsIn(e.Bytes(), path, m) {
-			if strings.HasPrefix(d.Message, FormatKey(path)) || !slices.Contains(before, d) {
-				caused = append(caused, d)
-			}
-		}
-		return caused.Err()
+		return caused(before, c.findingsIn(e.Bytes(), path, m), path)
 	})
+}
+
+// caused gives the findings that a new value at path is to blame for.
+func caused(before, after diag.List, path []string) error {
+	return slices.DeleteFunc(after, func(d diag.Diagnostic) bool {
+		return !strings.HasPrefix(d.Message, FormatKey(path)) && slices.Contains(before, d)
+	}).Err()
 }
 
 // startLists writes the lists that path indexes and that are not there yet, lest an index become a mapping's key.
@@ -76,42 +67,6 @@ func startLists(e *Editor, path []string, m *schema.Manifest) error {
 	return nil
 }
 
-// SetSecret is [Config.Set] for a value that goes into a private file in the home, which the config refers to.
-func (c *Config) SetSecret(ctx context.Context, path []string, secret string, m *schema.Manifest) error {
-	kind, err := KindOf(path)
-	if err != nil {
-		return err
-	}
-	owner, inner, _ := PluginPath(path)
-	if kind == Secret {
-		owner = hostSecrets
-	} else if len(inner) == 0 {
-		return fmt.Errorf("%s cannot come from a file; give its value on the command line", FormatKey(path))
-	} else if err := schema.CheckID(owner); err != nil {
-		return err
-	}
-	// A new name each time, since another config, or an uninstalled plugin's, may refer to the old one.
-	label := strings.Join(strings.FieldsFunc(path[len(path)-1], func(r rune) bool { return !isVariableName(string(r)) }), "-")
-	file := filepath.Join(c.SecretsDir(owner), fmt.Sprintf("%.64s-%.8s", label, strings.ToLower(rand.Text()))+secretSuffix)
-	if err := os.MkdirAll(c.Home, 0o755); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return err
-	}
-	if err := atomicfile.Write(file, []byte(secret), 0o600); err != nil {
-		return err
-	}
-	written := file
-	if near, err := filepath.Rel(filepath.Dir(c.File), file); err == nil && filepath.IsLocal(near) {
-		written = filepath.ToSlash(near) // so that the home can be moved
-	}
-	if err = c.Set(ctx, path, "${file:"+written+"}", m); err != nil {
-		_ = os.Remove(file)
-	}
-	return err
-}
-
 // Unset removes a key, known or not, and reports whether it was there.
 func (c *Config) Unset(ctx context.Context, path []string) (removed bool, err error) {
 	err = c.change(ctx, func(e *Editor) (err error) {
@@ -131,8 +86,7 @@ func (c *Config) change(ctx context.Context, edit func(*Editor) error) error {
 		return err
 	})
 	for _, file := range before {
-		ours := filepath.Dir(filepath.Dir(file)) == c.SecretsDir("") && strings.HasSuffix(file, secretSuffix)
-		if err == nil && ours && !slices.Contains(after, file) {
+		if err == nil && c.madeSecretFile(file) && !slices.Contains(after, file) {
 			_ = os.Remove(file) // it may be gone already
 		}
 	}
@@ -145,6 +99,7 @@ func (c *Config) findingsIn(data []byte, path []string, m *schema.Manifest) diag
 	draft, err := Parse(c.File, data)
 	findings, _ := errors.AsType[diag.List](err)
 	if draft != nil {
+		draft.lender = c
 		findings = append(findings, draft.Problems()...)
 		if id, _, ok := PluginPath(path); ok && m != nil && len(draft.Plugins[id].Problems) == 0 {
 			_, err := draft.PluginConfig(id, m)

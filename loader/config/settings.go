@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,9 +14,12 @@ import (
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 )
 
+// keywordNoSecret marks the problem of a setting whose ${secret:NAME} has no value yet.
+const keywordNoSecret = "no-secret"
+
 // settingsReader turns one plugin's YAML into the JSON tree that its schema expects.
 type settingsReader struct {
-	paths    Paths
+	config   *Config
 	manifest *schema.Manifest
 	schema   *jsoncheck.Schema
 
@@ -85,18 +89,21 @@ func typed(s *jsoncheck.Schema, path []string, text string, literal bool) any {
 
 func (r *settingsReader) expand(text string, path []string) string {
 	expanded, err := Template(text).replace(func(ref reference) (string, error) {
-		value, err := r.paths.lookUp(ref)
-		if ref.file != "" {
-			r.files = append(r.files, r.paths.Path(ref.file))
-		}
+		value, err := r.config.lookUp(ref)
+		file, _ := r.config.fileOf(ref)
+		r.files = append(r.files, file)
 		// The part is secret as well as the whole: a plugin may log the token of "Bearer ${TOKEN}" alone.
-		if ref.file != "" || IsSecret(r.manifest.Secrets, path) {
+		if ref.variable == "" || IsSecret(r.manifest.Secrets, path) {
 			r.secrets = append(r.secrets, value)
 		}
 		return value, err
 	})
 	if err != nil {
-		r.problems = append(r.problems, jsoncheck.Problem{Path: slices.Clone(path), Keyword: ruleUnresolved, Message: err.Error()})
+		problem := jsoncheck.Problem{Path: slices.Clone(path), Keyword: ruleUnresolved, Message: err.Error()}
+		if errors.Is(err, errNoSecret) {
+			problem.Keyword = keywordNoSecret
+		}
+		r.problems = append(r.problems, problem)
 	}
 	return expanded
 }
@@ -137,7 +144,7 @@ func (r *settingsReader) settle(tree any, path []string) any {
 		}
 	case string:
 		if r.isGrantedPath(path) {
-			value = r.paths.Path(value)
+			value = r.config.Path(value)
 		}
 		if IsSecret(r.manifest.Secrets, path) {
 			r.secrets = append(r.secrets, value)
