@@ -45,7 +45,9 @@ func defineGiven(cfg *config.Config, given *Plugin) (definition, error) {
 // settings resolves the plugin's config. With an error comes as much of it as could be read.
 func (d *definition) settings(m *schema.Manifest) (config.Resolved, error) {
 	if d.given != nil && d.given.Config != nil {
-		return config.Resolve(m, d.given.Config)
+		resolved, err := config.Resolve(m, d.given.Config)
+		resolved.Secrets = append(resolved.Secrets, d.given.Secrets...)
+		return resolved, err
 	}
 	return d.config.PluginConfig(d.id, m)
 }

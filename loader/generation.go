@@ -9,6 +9,7 @@ import (
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 // generation is the config and the plugins between two reloads. It never changes. A call holds one
@@ -39,7 +40,7 @@ func newGeneration(cfg *config.Config, plugins []*plugin) (*generation, error) {
 		if p.enabled {
 			if p.entry != nil && p.entry.Locked == nil {
 				// A bad merge may have taken a guard out of the lock, and nothing else says what it covered.
-				p.log().Warn("in the config but not in the lock, so no hook of it runs; run `openclaw install`")
+				p.log().Warn("in the config but not in the lock, so no hook of it runs; run `" + diag.Command("install") + "`")
 			}
 			for name, hook := range p.grants.Hooks {
 				g.hooks[name] = append(g.hooks[name], hookBinding{hook, name, p})
@@ -63,7 +64,8 @@ func claim[Entry any](owners map[string]*plugin, kind string, names map[string]E
 		case owner == nil || !owner.enabled:
 			owners[name] = p
 		case p.enabled:
-			return fmt.Errorf("plugins %s and %s both declare the %s %s; keep one, as with: openclaw disable %s", owner.id, p.id, kind, name, p.id)
+			return fmt.Errorf("plugins %s and %s both declare the %s %s; keep one, as with: %s",
+				owner.id, p.id, kind, name, diag.Command("disable", p.id))
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader/internal/runner"
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 	"github.com/openclaw-go/openclaw/sdk"
 )
@@ -151,7 +152,7 @@ func (v visit) promptContext(ctx context.Context, event sdk.MessageReceived) []s
 // declaredIn checks that the manifest, and not only the lock, has the hook as b describes it.
 func (b hookBinding) declaredIn(m *schema.Manifest) error {
 	if hook, ok := m.Hooks[b.name]; !ok || hook.May != b.May || len(hook.Tools) > 0 && len(b.Tools) == 0 {
-		return fmt.Errorf("the lock's %s hook is not the manifest's; run: openclaw install", b.name)
+		return fmt.Errorf("the lock's %s hook is not the manifest's; run: %s", b.name, diag.Command("install"))
 	}
 	return nil
 }

@@ -66,6 +66,8 @@ type Plugin struct {
 	Unconfined         bool
 	// Config is the plugin's config. If nil, it comes from plugins.entries.<id>.config.
 	Config json.RawMessage
+	// Secrets are values in Config to keep out of all output, beside those that the manifest marks.
+	Secrets []string
 }
 
 // Host runs plugins.

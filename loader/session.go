@@ -10,6 +10,7 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/sdk"
 	"github.com/openclaw-go/openclaw/sdk/wire"
 )
@@ -137,7 +138,8 @@ func (s *liveSession) offer(ctx context.Context, proc *process, timeout time.Dur
 		if absent == nil {
 			absent = map[string]error{}
 		}
-		absent[name] = failure(ErrNotFound, "plugin %s does not offer %s in this session; it may need config, see: openclaw inspect %[1]s", proc.plugin.id, name)
+		absent[name] = failure(ErrNotFound, "plugin %s does not offer %s in this session; it may need config, see: %s",
+			proc.plugin.id, name, diag.Command("inspect", proc.plugin.id))
 	}
 	s.mu.Lock()
 	for _, name := range names {

@@ -105,7 +105,9 @@ func manifestIn(path string) (string, error) {
 	return "", fmt.Errorf("%s: %w; name a plugin's folder, or start one with: openclaw init DIR", path, ErrNoManifest)
 }
 
-func portCommand(file string) string { return "port it with: openclaw init DIR --from " + file }
+func portCommand(file string) string {
+	return "port it with: " + diag.Command("init", "DIR", "--from", file)
+}
 
 func extensionOf(file string) string { return strings.ToLower(filepath.Ext(file)) }
 

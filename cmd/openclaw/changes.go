@@ -133,7 +133,7 @@ func (d *dialogue) report(changes []*install.Change, dryRun bool) error {
 		return a.printJSON(reports)
 	}
 	if len(changes) == 0 {
-		a.printf("no plugins are configured; `openclaw install REF` adds one")
+		a.printf("no plugins are configured; `%s` adds one", diag.Command("install", "REF"))
 	}
 	return nil
 }

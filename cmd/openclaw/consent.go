@@ -14,6 +14,7 @@ import (
 
 	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/publish"
 	"github.com/openclaw-go/openclaw/loader"
+	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/install"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
@@ -114,8 +115,9 @@ func acceptingCommand(args, flags, secrets []string) string {
 	words := slices.Clone(args)
 	for i, word := range words {
 		pair, joined := strings.CutPrefix(word, "--set=")
-		key, _, isPair := strings.Cut(pair, "=")
-		if isPair && (joined || i > 0 && words[i-1] == "--set") && holdsSecret(key, secrets) {
+		key, value, isPair := strings.Cut(pair, "=")
+		if isPair && (joined || i > 0 && words[i-1] == "--set") && holdsSecret(key, secrets) &&
+			!config.Template(value).IsReference() {
 			words[i] = strings.TrimSuffix(word, pair) + key + "=SECRET"
 		}
 	}
@@ -123,19 +125,7 @@ func acceptingCommand(args, flags, secrets []string) string {
 	if end < 0 {
 		end = len(words)
 	}
-	return shellCommand(slices.Insert(words, end, flags...))
-}
-
-// shellCommand joins words so that a POSIX shell splits them the same way, and expands nothing.
-func shellCommand(words []string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-"
-	quoted := slices.Clone(words)
-	for i, word := range words {
-		if word == "" || strings.Trim(word, plain) != "" {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
+	return diag.ShellLine(slices.Insert(words, end, flags...)...)
 }
 
 // holdsSecret reports whether the setting at a dotted key is a secret, part of one, or has one inside.

@@ -4,12 +4,10 @@ import (
 	"context"
 	"net/http"
 	"os/exec"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-containerregistry/pkg/crane"
-	"pgregory.net/rapid"
 
 	"github.com/openclaw-go/openclaw/loader"
 	"github.com/openclaw-go/openclaw/registry"
@@ -296,20 +294,10 @@ func TestConsentToNoSandbox(t *testing.T) {
 }
 
 func TestAcceptingCommandHidesSecrets(t *testing.T) {
-	args := strings.Fields("openclaw run r t --set token=a --set=accounts.x.password=b --set accounts={c} --set url=d -- token=e")
+	args := strings.Fields("openclaw run r t --set token=a --set=accounts.x.password=b --set accounts={c} --set url=d --set token=${T} -- token=e")
 	got := acceptingCommand(args, []string{"--yes"}, []string{"token", "accounts.*.password"})
-	want := "openclaw run r t --set token=SECRET --set=accounts.x.password=SECRET --set accounts=SECRET --set url=d --yes -- token=e"
+	want := "openclaw run r t --set token=SECRET --set=accounts.x.password=SECRET --set accounts=SECRET --set url=d --set 'token=${T}' --yes -- token=e"
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
-	}
-}
-
-func TestShellCommandSurvivesAShell(t *testing.T) {
-	word := rapid.StringOf(rapid.RuneFrom([]rune("a1 '\"\\$*?~^<>|&;#(){}[]!`=é\t")))
-	words := rapid.SliceOfN(word, 500, 500).Example(1)
-	out, err := exec.Command("/bin/sh", "-c", shellCommand(append([]string{"printf", `%s\n`}, words...))).Output()
-	noError(t, err)
-	if got := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n"); !slices.Equal(got, words) {
-		t.Errorf("got  %q\nwant %q", got, words)
 	}
 }

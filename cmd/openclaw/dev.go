@@ -1,11 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/gateway"
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 func (a *app) devCommand() *cobra.Command {
@@ -30,7 +32,7 @@ After a compile error, a manifest error or a failed binding, the last good build
 
 The plugin gets scratch folders, every optional tool switched on, and only the config that --set gives.
 From your own config come the gateway's settings, the channels' allowFrom and tools, and the main agent's model.`,
-		Example: "  openclaw dev .\n  openclaw dev ./github --set githubToken=$TOKEN --listen 127.0.0.1:0",
+		Example: "  openclaw dev .\n  openclaw dev ./github --set 'githubToken=${TOKEN}' --listen 127.0.0.1:0",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if _, err := schema.Load(args[0]); errors.Is(err, schema.ErrNoManifest) || errors.Is(err, os.ErrNotExist) {
@@ -44,9 +46,10 @@ From your own config come the gateway's settings, the channels' allowFrom and to
 				return err
 			}
 			defer cleanUp()
-			borrowForDev(s.options.Config, s.options.Shield)
-			loop := &dev.Loop{Dir: args[0], Scratch: s.options.Config.Home, Settings: func(m *schema.Manifest) (json.RawMessage, error) {
-				return parseSettings(m, settings)
+			own := s.options.Shield
+			borrowForDev(s.options.Config, own)
+			loop := &dev.Loop{Dir: args[0], Scratch: s.options.Config.Home, Configure: func(plugin *loader.Plugin) error {
+				return applySettings(plugin, settings, own)
 			}}
 			return a.develop(cmd.Context(), s, loop)
 		},
@@ -73,16 +76,28 @@ func (a *app) develop(ctx context.Context, s serving, loop *dev.Loop) error {
 	var loopErr error
 	s.started = func(ctx context.Context, host *loader.Host, server *gateway.Server, url string) {
 		defer stop()
-		token := "$TOKEN"
-		if _, file := server.Token(); file != "" {
-			token = "$(" + shellCommand([]string{"cat", file}) + ")"
-		}
-		a.notef(`Call a tool with: curl %s/tools/invoke -H "Authorization: Bearer %s" -d '{"tool": "NAME", "args": {}}'`, url, token)
+		_, tokenFile := server.Token()
+		a.notef("%s", howToCall(url, tokenFile))
 		loop.Host, loop.Built = host, a.reportBuild
 		loopErr = loop.Run(ctx)
 	}
 	err := a.serve(ctx, s)
 	return errors.Join(err, loopErr)
+}
+
+// howToCall gives a curl line. tokenFile is empty if the config sets the token.
+func howToCall(url, tokenFile string) string {
+	const body = `{"tool": "NAME", "args": {}}`
+	// No way to quote JSON, or to read a file into an argument, suits both cmd and PowerShell.
+	if runtime.GOOS == "windows" {
+		return fmt.Sprintf("Save %s as call.json, take TOKEN from %s, and call a tool with: %s", body, cmp.Or(tokenFile, "gateway.token"),
+			diag.ShellLine("curl.exe", url+"/tools/invoke", "-H", "Authorization: Bearer TOKEN", "-d", "@call.json"))
+	}
+	token := "$TOKEN"
+	if tokenFile != "" {
+		token = "$(" + diag.ShellLine("cat", tokenFile) + ")"
+	}
+	return fmt.Sprintf(`Call a tool with: curl %s/tools/invoke -H "Authorization: Bearer %s" -d '%s'`, url, token, body)
 }
 
 func (a *app) reportBuild(m *schema.Manifest, took time.Duration, err error) {

@@ -75,7 +75,9 @@ func (a *app) scaffold(options scaffold.Options, from string) (err error) {
 	section("Not carried over:", ported.Dropped...)
 	section("Notes:", result.Notes...)
 	section("No entry was left:", ported.OutOfScope)
-	next := []string{shellCommand([]string{"cd", options.Dir}), "go test ./...", "openclaw run . greet name=Ada", "openclaw publish ."}
+	next := []string{
+		diag.ShellLine("cd", options.Dir), "go test ./...", diag.Command("run", ".", "greet", "name=Ada"), diag.Command("publish", "."),
+	}
 	if from != "" {
 		next = append(next[:2], "then write each handler in main.go, and declare its inputs and permissions in the manifest")
 	}

@@ -59,7 +59,7 @@ func (a *app) inspect(ctx context.Context, target string) (*inspect.Report, erro
 		return inspect.Installed(inventory, target)
 	}
 	if source := inventory.Config.Plugins[target].Source; source != "" {
-		return nil, fmt.Errorf("%s is not installed; run `openclaw install`, or `openclaw inspect %s`", target, source)
+		return nil, fmt.Errorf("%s is not installed; run `%s`, or `%s`", target, diag.Command("install"), diag.Command("inspect", source))
 	}
 	client := a.registryClient(inventory.Config, nil)
 	defer client.Close()

@@ -29,7 +29,7 @@ func (a *app) listCommand() *cobra.Command {
 			case a.json:
 				err = a.printJSON(plugins)
 			case len(plugins) == 0:
-				a.notef("%s has no plugins; add one with `openclaw install REF`", inventory.Config.File)
+				a.notef("%s has no plugins; add one with `%s`", inventory.Config.File, diag.Command("install", "REF"))
 			default:
 				err = a.printPlugins(plugins)
 			}

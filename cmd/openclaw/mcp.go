@@ -15,6 +15,7 @@ import (
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/gateway"
 	"github.com/openclaw-go/openclaw/loader/mcp"
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -60,7 +61,7 @@ install changes its tools. Services and channels run only under serve.`,
 func (a *app) serveMCP(ctx context.Context, host *loader.Host, agentID string) error {
 	outliveReaders()
 	if isTerminal(a.stdin) {
-		a.notef("Waiting for an MCP client on standard input. To set one up, run: openclaw mcp --print-config")
+		a.notef("Waiting for an MCP client on standard input. To set one up, run: %s", diag.Command("mcp", "--print-config"))
 	}
 	return mcp.ServeStream(ctx, host, a.stdin, a.stdout, mcp.Options{AgentID: agentID, Version: version()})
 }

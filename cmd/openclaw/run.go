@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -29,7 +28,7 @@ func (a *app) runCommand() *cobra.Command {
 scratch folders and only the config that --set gives. A pulled plugin that wants any permission needs your yes.
 
 ` + argumentsHelp,
-		Example: "  openclaw run ./manifests/hello greet name=Ada\n  openclaw run ghcr.io/acme/plugins/github github_search query=sandbox --set githubToken=$TOKEN",
+		Example: "  openclaw run ./manifests/hello greet name=Ada\n  openclaw run ghcr.io/acme/plugins/github github_search query=sandbox --set 'githubToken=${TOKEN}'",
 		Args:    cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := checkArguments(args[2:]); err != nil {
@@ -51,14 +50,14 @@ scratch folders and only the config that --set gives. A pulled plugin that wants
 				return fmt.Errorf("%s has no tool %q; its tools are: %s", trial.Manifest.ID, args[1], strings.Join(toolNames(trial.Manifest), ", "))
 			}
 			plugin := loader.Plugin{Manifest: trial.Manifest, Executable: trial.Executable, SHA256: trial.SHA256, Unconfined: trial.Unconfined}
-			if plugin.Config, err = parseSettings(trial.Manifest, settings); err != nil {
-				return err
-			}
 			cleanUp, err := a.useScratch(&options)
 			if err != nil {
 				return err
 			}
 			defer cleanUp()
+			if err := applySettings(&plugin, settings, options.Shield); err != nil {
+				return err
+			}
 			options.Plugins = []loader.Plugin{plugin}
 			return inSession(options, flags, func(session *loader.Session) error {
 				return a.callTool(cmd.Context(), session, args[1], args[2:])
@@ -74,27 +73,33 @@ scratch folders and only the config that --set gives. A pulled plugin that wants
 
 func toolNames(m *schema.Manifest) []string { return slices.Sorted(maps.Keys(m.Tools)) }
 
-// parseSettings types --set values by the plugin's configSchema. A key may also be written as `config set` takes it.
-func parseSettings(m *schema.Manifest, settings []string) (json.RawMessage, error) {
-	pairs := make([]string, len(settings))
+// applySettings expands the --set values, and types them by the plugin's configSchema.
+// A key may also be written as `config set` takes it.
+func applySettings(plugin *loader.Plugin, settings []string, own *config.Config) error {
+	m, pairs := plugin.Manifest, make([]string, len(settings))
 	for i, setting := range settings {
-		if !strings.Contains(setting, "=") {
-			return nil, usagef("--set takes KEY=VALUE") // not quoted: it may be a secret
+		key, text, isPair := strings.Cut(setting, "=")
+		if !isPair {
+			return usagef("--set takes KEY=VALUE") // not quoted: it may be a secret
 		}
-		pairs[i] = strings.TrimPrefix(setting, "plugins.entries."+m.ID+".config.")
+		key = strings.TrimPrefix(key, "plugins.entries."+m.ID+".config.")
+		value, secrets, err := own.ExpandArgument(config.Template(text), config.IsSecret(m.Secrets, strings.Split(key, ".")))
+		if err != nil {
+			return fmt.Errorf("--set %s: %w", key, err)
+		}
+		pairs[i], plugin.Secrets = key+"="+value, append(plugin.Secrets, secrets...)
 	}
 	configSchema, err := jsoncheck.Compile(m.ConfigSchema)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	parsed, err := configSchema.ParsePairs(pairs)
-	if err != nil {
-		return nil, fmt.Errorf("--set: %w", err)
+	if plugin.Config, err = configSchema.ParsePairs(pairs); err != nil {
+		return fmt.Errorf("--set: %w", err)
 	}
-	if _, err := config.Resolve(m, parsed); err != nil {
-		return nil, fmt.Errorf("%w; here a plugin has only the config that --set KEY=VALUE gives", err)
+	if _, err := config.Resolve(m, plugin.Config); err != nil {
+		return fmt.Errorf("%w; here a plugin has only the config that --set KEY=VALUE gives", err)
 	}
-	return parsed, nil
+	return nil
 }
 
 // useScratch turns options into those of a host with nothing installed, every tool on, and throw-away state.
@@ -107,7 +112,6 @@ func (a *app) useScratch(options *loader.Options) (cleanUp func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	options.Config = config.Scratch(scratch)
-	options.Config.Limits, options.Config.Tools.Enabled = options.Shield.Limits, []string{"*"}
+	options.Config = options.Shield.Trial(scratch)
 	return func() { _ = os.RemoveAll(scratch) }, nil
 }

@@ -38,7 +38,7 @@ session gets. Why a declared tool is absent goes to standard error.`,
 
 func (a *app) printTools(declared []loader.Tool) error {
 	if len(declared) == 0 {
-		a.notef("No plugin with tools is installed. Add one with: openclaw install REF")
+		a.notef("No plugin with tools is installed. Add one with: %s", diag.Command("install", "REF"))
 	}
 	tools := slices.DeleteFunc(slices.Clone(declared), func(tool loader.Tool) bool { return tool.Absent != "" })
 	defer func() {

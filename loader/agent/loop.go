@@ -17,9 +17,9 @@ const (
 
 // converse asks the model, runs the tools that it calls and asks again, until it answers in words.
 func (a Agent) converse(ctx context.Context, turn loader.Turn, model *config.Model) (string, error) {
-	key, err := model.APIKey.Expand(turn.Config)
+	key, err := model.APIKey.ExpandAt(turn.Config, "agents", turn.Session.Identity().AgentID, "model", "apiKey")
 	if err != nil {
-		return "", fmt.Errorf("agents.%s.model.apiKey: %w", turn.Session.Identity().AgentID, err)
+		return "", err
 	}
 	request, err := firstRequest(ctx, turn, model.Name)
 	if err != nil {

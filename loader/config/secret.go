@@ -155,18 +155,38 @@ func (c *Config) madeSecretFile(file string) bool {
 
 // SecretFiles lists the file behind every ${file:PATH} and ${secret:NAME} in the config.
 func (c *Config) SecretFiles() []string {
-	var files []string
-	note := func(t Template) {
-		for _, ref := range t.references() {
-			if file, err := c.fileOf(ref); err == nil {
-				files = append(files, file)
-			}
-		}
-	}
-	note(c.Gateway.Token) // which may come from a variable
+	files := c.filesOf(c.Gateway.Token) // which may come from a variable
 	yamlnode.Find(c.root, nil, func(n *yaml.Node) bool {
-		note(Template(n.Value))
+		files = append(files, c.filesOf(Template(n.Value))...)
 		return false
 	})
 	return sortedSet(files)
+}
+
+func (c *Config) filesOf(t Template) (files []string) {
+	for _, ref := range t.references() {
+		if file, err := c.fileOf(ref); err == nil && file != "" {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// expandWithSecrets also lists the parts to keep out of all output: those from files, and all of a secret setting.
+// A part is secret as well as the whole, since a plugin may log the token of "Bearer ${TOKEN}" alone.
+func (c *Config) expandWithSecrets(t Template, isSecret bool) (value string, secrets []string, err error) {
+	value, err = t.replace(func(ref reference) (string, error) {
+		part, err := c.lookUp(ref)
+		if part != "" && (isSecret || ref.variable == "") {
+			secrets = append(secrets, part)
+		}
+		return part, err
+	})
+	return value, secrets, err
+}
+
+// ExpandArgument expands a plugin's setting that was given on a command line, where paths start at the working
+// folder. It also lists the parts of the value to keep out of all output.
+func (c *Config) ExpandArgument(t Template, isSecret bool) (value string, secrets []string, err error) {
+	return (&Config{Paths: pathsOf(c.Home, "openclaw.yaml")}).expandWithSecrets(t, isSecret)
 }

@@ -88,16 +88,8 @@ func typed(s *jsoncheck.Schema, path []string, text string, literal bool) any {
 }
 
 func (r *settingsReader) expand(text string, path []string) string {
-	expanded, err := Template(text).replace(func(ref reference) (string, error) {
-		value, err := r.config.lookUp(ref)
-		file, _ := r.config.fileOf(ref)
-		r.files = append(r.files, file)
-		// The part is secret as well as the whole: a plugin may log the token of "Bearer ${TOKEN}" alone.
-		if ref.variable == "" || IsSecret(r.manifest.Secrets, path) {
-			r.secrets = append(r.secrets, value)
-		}
-		return value, err
-	})
+	expanded, secrets, err := r.config.expandWithSecrets(Template(text), IsSecret(r.manifest.Secrets, path))
+	r.secrets, r.files = append(r.secrets, secrets...), append(r.files, r.config.filesOf(Template(text))...)
 	if err != nil {
 		problem := jsoncheck.Problem{Path: slices.Clone(path), Keyword: ruleUnresolved, Message: err.Error()}
 		if errors.Is(err, errNoSecret) {

@@ -60,9 +60,9 @@ func readAccess(cfg *config.Config) (*access, error) {
 		}
 		return &access{cfg, []byte(token), file}, nil
 	}
-	token, err := cfg.Gateway.Token.Expand(cfg)
+	token, err := cfg.Gateway.Token.ExpandAt(cfg, "gateway", "token")
 	if err != nil {
-		return nil, fmt.Errorf("gateway.token: %w", err)
+		return nil, err
 	}
 	// HTTP drops the space around a header's value, so no caller could send it.
 	if token = strings.TrimSpace(token); token == "" || strings.ContainsAny(token, "\r\n") {

@@ -84,9 +84,8 @@ func (r *Report) examineHost(cfg *config.Config) {
 		r.add(cfg.Position("trust", strconv.Itoa(i), "key"), "trust-key", err)
 	}
 	expand := func(template config.Template, path ...string) {
-		if _, err := template.Expand(cfg); err != nil {
-			r.add(cfg.Position(path...), "unresolved-reference", fmt.Errorf("%s: %w", config.FormatKey(path), err))
-		}
+		_, err := template.ExpandAt(cfg, path...)
+		r.add(cfg.Position(path...), "unresolved-reference", err)
 	}
 	expand(cfg.Gateway.Token, "gateway", "token")
 	for id, agent := range cfg.Agents {
@@ -149,7 +148,7 @@ func (r *Report) examineNames(cfg *config.Config) {
 	for _, id := range channels {
 		if len(cfg.Channels[id].AllowFrom) == 0 {
 			r.warn(cfg.Position("channels", id), "no-senders", "nobody may write through the channel "+id,
-				fmt.Sprintf("run `openclaw config set channels.%s.allowFrom SENDER`", id))
+				"run `"+diag.Command("config", "set", config.FormatKey([]string{"channels", id, "allowFrom"}), "SENDER")+"`")
 		}
 	}
 }

@@ -75,7 +75,7 @@ func (r Toggle) apply(editor *config.Editor, set *installed.Set, name string) (T
 			known = append(known, slices.Sorted(maps.Keys(p.Locked.Grants.Tools))...)
 		}
 	}
-	fix := "see `openclaw list`"
+	fix := "see `" + diag.Command("list") + "`"
 	if nearest, found := diag.Nearest(name, known); found && nearest != name {
 		fix = fmt.Sprintf("did you mean %q?", nearest)
 	}
@@ -110,8 +110,8 @@ func (r Toggle) switchTool(editor *config.Editor, cfg *config.Config, owner *ins
 	outcome := Toggled{Kind: "tool", Name: name, Enabled: r.On, Changed: isOn(cfg.Tools) != r.On}
 	if !r.On {
 		if !tool.Optional && outcome.Changed {
-			return outcome, fmt.Errorf("%s is a required tool of the plugin %s, and cannot be disabled alone; to disable the plugin, run `openclaw disable %[2]s`",
-				name, owner.ID)
+			return outcome, fmt.Errorf("%s is a required tool of the plugin %s, and cannot be disabled alone; "+
+				"to disable the plugin, run `%s`", name, owner.ID, diag.Command("disable", owner.ID))
 		}
 		// A tool that is off by default is listed too, so that it stays off if that default changes.
 		if err := setListed(editor, "enabled", name, false); err != nil {
@@ -126,7 +126,7 @@ func (r Toggle) switchTool(editor *config.Editor, cfg *config.Config, owner *ins
 		}
 	}
 	if !owner.Enabled {
-		outcome.Note = fmt.Sprintf("its plugin is disabled; run `openclaw enable %s`", owner.ID)
+		outcome.Note = fmt.Sprintf("its plugin is disabled; run `%s`", diag.Command("enable", owner.ID))
 	}
 	if err := setListed(editor, "disabled", name, false); err != nil || isOn(config.Tools{Enabled: cfg.Tools.Enabled}) {
 		return outcome, err

@@ -17,8 +17,6 @@ import (
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
-const howToMend = "restore the lock from version control, or delete it and run `openclaw install`"
-
 // Parse reads the bytes of a lock that is named file. A newer format, or damage, gives a [diag.List].
 func Parse(file string, data []byte) (*File, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
@@ -122,7 +120,8 @@ func (in input) explain(err error) error {
 }
 
 func damage(at diag.Position, what string) diag.Diagnostic {
-	return diag.Diagnostic{Position: at, Rule: "bad-lock", Message: "the lock is damaged: " + what, Fix: howToMend}
+	fix := "restore the lock from version control, or delete it and run `" + diag.Command("install") + "`"
+	return diag.Diagnostic{Position: at, Rule: "bad-lock", Message: "the lock is damaged: " + what, Fix: fix}
 }
 
 // locate finds the key at path, or else the nearest one above it.

@@ -62,7 +62,8 @@ func checkGrants(locked lock.Release, m *schema.Manifest) error {
 	if len(excess) > 1 {
 		more = fmt.Sprintf(" (and %d more)", len(excess)-1)
 	}
-	return fmt.Errorf("the lock grants less than its manifest asks for: it %s%s; run `openclaw install` to be asked", excess[0].Message, more)
+	return fmt.Errorf("the lock grants less than its manifest asks for: it %s%s; run `%s` to be asked",
+		excess[0].Message, more, diag.Command("install"))
 }
 
 func stored(cfg *config.Config, id string, locked lock.Release) (*registry.Release, error) {
@@ -106,7 +107,7 @@ func repairable(err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, registry.ErrNotFound):
-		return fmt.Errorf("%w; run `openclaw install` to fetch it", err)
+		return fmt.Errorf("%w; run `%s` to fetch it", err, diag.Command("install"))
 	}
-	return fmt.Errorf("%w; run `openclaw install` to repair it", err)
+	return fmt.Errorf("%w; run `%s` to repair it", err, diag.Command("install"))
 }

@@ -3,7 +3,6 @@ package dev
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -24,8 +23,8 @@ type Loop struct {
 	Scratch string
 	// NoSandbox is told why, if the plugin has to run without a sandbox.
 	NoSandbox func(reason string)
-	// Settings gives the plugin's config.
-	Settings func(*schema.Manifest) (json.RawMessage, error)
+	// Configure gives a build its config.
+	Configure func(*loader.Plugin) error
 	// Built is told of each attempt. After an error the last good build, if there is one, goes on serving.
 	Built func(m *schema.Manifest, took time.Duration, err error)
 
@@ -82,7 +81,7 @@ func (l *Loop) rebuild(ctx context.Context) (*schema.Manifest, error) {
 	if noSandbox != "" && l.serving == "" {
 		l.NoSandbox(noSandbox)
 	}
-	if plugin.Config, err = l.Settings(m); err != nil {
+	if err := l.Configure(&plugin); err != nil {
 		return nil, err
 	}
 	l.id = m.ID

@@ -77,7 +77,7 @@ func (p *porter) fail(message, fix string) {
 
 func (p *porter) identity() object {
 	if version, _ := p.tree["apiVersion"].(string); strings.HasPrefix(version, "openclaw.plugin/") {
-		p.fail("this manifest is in our format already", "check it with: openclaw validate "+p.file)
+		p.fail("this manifest is in our format already", "check it with: "+diag.Command("validate", p.file))
 	}
 	written := p.text("id")
 	id := strings.Trim(respell(strings.ToLower(written), "", '-'), "-")
