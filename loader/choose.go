@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/openclaw-go/openclaw/loader/config"
@@ -119,7 +120,8 @@ func sameAs(p, fresh *plugin) bool {
 	if p.given != fresh.given || was.StateDir != is.StateDir || !sameForProcess(was.Limits, is.Limits) || !p.grants.Equal(*fresh.grants) {
 		return false
 	}
-	if isStale(p) {
+	// A server takes each agent's workspace from the config that it was defined with.
+	if isStale(p) || p.isServer() && !maps.EqualFunc(was.Agents, is.Agents, sameWorkspace) {
 		return false
 	}
 	if p.entry != nil && (p.entry.Locked.Digest != fresh.entry.Locked.Digest || fresh.entry.Problem() != nil) {
@@ -135,6 +137,8 @@ func sameAs(p, fresh *plugin) bool {
 	}
 	return !p.wasStarted() && was.Fingerprint(p.id) == is.Fingerprint(p.id)
 }
+
+func sameWorkspace(a, b config.Agent) bool { return a.Workspace == b.Workspace }
 
 // isStale reports whether a file granted to p's process has been replaced, as by log rotation.
 func isStale(p *plugin) bool { return slices.ContainsFunc(p.processes(), (*process).Stale) }

@@ -20,9 +20,13 @@ type contract struct {
 	timeout time.Duration
 }
 
-func newContract(tool schema.Tool) contract {
+func newContract(m *schema.Manifest, tool schema.Tool) contract {
+	compileSchema := jsoncheck.Compile
+	if m.MCP != nil {
+		compileSchema = jsoncheck.CompileShape
+	}
 	compile := func(text []byte) func() (*jsoncheck.Schema, error) {
-		return sync.OnceValues(func() (*jsoncheck.Schema, error) { return jsoncheck.Compile(text) })
+		return sync.OnceValues(func() (*jsoncheck.Schema, error) { return compileSchema(text) })
 	}
 	c := contract{input: compile(tool.InputSchema), timeout: tool.Deadline()}
 	if tool.OutputSchema != nil {

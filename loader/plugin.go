@@ -1,10 +1,13 @@
 package loader
 
 import (
+	"cmp"
 	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/openclaw-go/openclaw/loader/config"
 )
 
 // plugin is a definition in a host: it lives for as long as something refers to it, and joins the parts that
@@ -18,8 +21,10 @@ type plugin struct {
 	preparing sync.Mutex
 	prepared  atomic.Pointer[preparation]
 
-	// shared runs the one process that serves every agent. Reach it through supervisorFor and supervisors.
+	// shared runs the one process that serves every agent. An MCP server has one for each agent instead, in perAgent.
+	// Reach them through supervisorFor and supervisors.
 	shared     *supervisor
+	perAgent   sync.Map // agent id -> *supervisor
 	record     statusRecord
 	observer   observer
 	routes     routeTable
@@ -29,22 +34,45 @@ type plugin struct {
 func newPlugin(h *Host, d definition) *plugin {
 	p := &plugin{definition: d, host: h}
 	p.record.plugin, p.observer.plugin, p.routes.plugin, p.background.plugin = p, p, p, p
-	p.shared = p.newSupervisor()
+	if !p.isServer() {
+		p.shared = p.newSupervisor(noAgent)
+	}
 	return p
 }
 
-func (p *plugin) newSupervisor() *supervisor {
-	return &supervisor{name: p.id, ctx: p.host.ctx, start: p.startProcess, listener: &p.record}
+func (p *plugin) isServer() bool { return p.grants.Server != nil }
+
+func (p *plugin) newSupervisor(agent string) *supervisor {
+	start := func(s *supervisor, again bool) (*process, error) { return p.startProcess(s, agent, again) }
+	return &supervisor{name: p.id, ctx: p.host.ctx, start: start, listener: &p.record}
 }
 
 // noAgent stands for the agent in work that is done for none: observing hooks, routes, services and channels.
 const noAgent = ""
 
 // supervisorFor returns the supervisor of the process that serves an agent.
-func (p *plugin) supervisorFor(_ string) *supervisor { return p.shared }
+func (p *plugin) supervisorFor(agent string) *supervisor {
+	if p.shared != nil {
+		return p.shared
+	}
+	agent = cmp.Or(agent, config.MainAgent) // a server is tried out as the main agent's
+	s, known := p.perAgent.Load(agent)
+	if !known {
+		s, _ = p.perAgent.LoadOrStore(agent, p.newSupervisor(agent))
+	}
+	return s.(*supervisor)
+}
 
 // supervisors lists those that supervisorFor has given out, or may have.
-func (p *plugin) supervisors() []*supervisor { return []*supervisor{p.shared} }
+func (p *plugin) supervisors() (all []*supervisor) {
+	if p.shared != nil {
+		return []*supervisor{p.shared}
+	}
+	for _, s := range p.perAgent.Range {
+		all = append(all, s.(*supervisor))
+	}
+	return all
+}
 
 // processes lists the plugin's processes that are running now.
 func (p *plugin) processes() (running []*process) {

@@ -35,7 +35,7 @@ func newPreparation(d *definition, log *slog.Logger) (*preparation, error) {
 	ready.spec.Workspaces, ready.spec.Host, ready.spec.Logger = grants.Workspaces(d.config), d.config, log
 	ready.contracts = make(map[string]contract, len(ready.spec.Manifest.Tools))
 	for name, tool := range ready.spec.Manifest.Tools {
-		ready.contracts[name] = newContract(tool)
+		ready.contracts[name] = newContract(ready.spec.Manifest, tool)
 	}
 	ready.secrets = redact.New(ready.spec.Config.Secrets)
 	return ready, nil

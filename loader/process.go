@@ -23,7 +23,7 @@ type process struct {
 	turns context.Context
 }
 
-func (p *plugin) startProcess(s *supervisor, again bool) (*process, error) {
+func (p *plugin) startProcess(s *supervisor, agent string, again bool) (*process, error) {
 	ready, err := p.prepare()
 	if err == nil && again {
 		err = p.stillTrusted(p.host.Config())
@@ -34,6 +34,9 @@ func (p *plugin) startProcess(s *supervisor, again bool) (*process, error) {
 	proc := &process{plugin: p, preparation: ready, supervised: supervised{supervisor: s}}
 	spec, bound := ready.spec, make(chan struct{})
 	defer close(bound)
+	if p.isServer() {
+		spec = spec.ForAgent(agent)
+	}
 	spec.Deliver = func(message sdk.InboundMessage, finished func(error)) error {
 		select {
 		case <-bound:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -29,7 +30,8 @@ type Tool struct {
 	Absent string `json:"absent,omitempty"`
 }
 
-// Tools lists the tools that the session can call, by name. It starts their plugins and runs their factories.
+// Tools lists the tools that the session can call, by name. It starts their plugins, but for
+// MCP servers, and runs their factories.
 func (s *Session) Tools(ctx context.Context) ([]Tool, error) {
 	tools, err := s.DeclaredTools(ctx)
 	return slices.DeleteFunc(tools, func(t Tool) bool { return t.Absent != "" }), err
@@ -78,24 +80,68 @@ func (v visit) toolsOf(ctx context.Context, p *plugin) []Tool {
 	if len(wanted) == 0 {
 		return tools
 	}
-	// A listing waits for every plugin, so one slow factory gets less time than a call would give it.
-	var absent map[string]error
-	proc, err := v.session.process(ctx, p)
-	if err == nil {
-		absent, err = v.session.offer(ctx, proc, v.config.Limits.HookTimeout, wanted...)
-	}
+	ready, absent, err := v.offered(ctx, p, wanted)
 	for i := range tools {
 		tool := &tools[i]
 		if why := cmp.Or(err, absent[tool.Name]); why != nil && tool.Absent == "" {
 			tool.Absent = why.Error()
 		}
-		if proc != nil {
-			declared := proc.spec.Manifest.Tools[tool.Name]
+		if ready != nil {
+			declared := ready.spec.Manifest.Tools[tool.Name]
 			tool.Title, tool.Description, tool.Destructive = declared.Title, declared.Description, declared.MayDestroy()
 			tool.InputSchema, tool.OutputSchema = declared.InputSchema, declared.OutputSchema
 		}
 	}
 	return tools
+}
+
+// offered says which of a plugin's tools the session does not get, and why. It starts no MCP server.
+func (v visit) offered(ctx context.Context, p *plugin, tools []string) (_ *preparation, absent map[string]error, _ error) {
+	if p.isServer() {
+		ready, err := p.prepare()
+		if err != nil {
+			return nil, nil, cannotRun(p.id, err)
+		}
+		return ready, nil, nil
+	}
+	proc, err := v.session.process(ctx, p)
+	if err != nil {
+		return nil, nil, err
+	}
+	// A listing waits for every plugin, so one slow factory gets less time than a call would give it.
+	absent, err = v.session.offer(ctx, proc, v.config.Limits.HookTimeout, tools...)
+	return proc.preparation, absent, err
+}
+
+// Instructions joins the instructions that are pinned in the manifests of the MCP servers whose tools the
+// session can call. It starts no plugin.
+func (s *Session) Instructions() string {
+	g := s.host.acquire()
+	if g == nil {
+		return ""
+	}
+	defer g.release()
+	// The session need not begin for this: only its identity is looked at.
+	v := visit{g, &liveSession{id: s.id}}
+	var texts []string
+	for _, p := range g.plugins {
+		if !p.isServer() || !v.hasToolOf(p) {
+			continue
+		}
+		if ready, err := p.prepare(); err == nil && ready.spec.Manifest.MCP.Instructions != "" {
+			texts = append(texts, "About the tools of "+p.id+":\n"+ready.spec.Manifest.MCP.Instructions)
+		}
+	}
+	return strings.Join(texts, "\n\n")
+}
+
+func (v visit) hasToolOf(p *plugin) bool {
+	for name := range p.grants.Tools {
+		if owner, _ := v.lookUp(name); owner == p {
+			return true
+		}
+	}
+	return false
 }
 
 // lookUp returns the plugin of a tool that the config lets this session have.

@@ -45,6 +45,21 @@ func (p ConfigPath) Covers(concrete []string) bool {
 		slices.EqualFunc(p, concrete[:len(p)], func(step, key string) bool { return step == "*" || step == key })
 }
 
+// Overlaps reports whether concrete is at p, below it or above it.
+func (p ConfigPath) Overlaps(concrete []string) bool {
+	return p != nil && p[:min(len(p), len(concrete))].Covers(concrete)
+}
+
+// Equal reports whether both have the same steps.
+func (p ConfigPath) Equal(other ConfigPath) bool { return slices.Equal(p, other) }
+
+// HoldsSecret reports whether a setting is a secret, is part of one or contains one.
+func (m *Manifest) HoldsSecret(setting []string) bool {
+	return slices.ContainsFunc(m.Secrets, func(dotted string) bool {
+		return ConfigPath(strings.Split(dotted, ".")).Overlaps(setting)
+	})
+}
+
 // ConfigDefaults returns every value that the defaults in configSchema could put at path,
 // as trees of decoded JSON. They are the plugin's request, not the operator's choice.
 func (m *Manifest) ConfigDefaults(path ConfigPath) []any {

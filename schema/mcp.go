@@ -79,10 +79,10 @@ func (s *Server) Expand(values ServerValues) (args, env []string, err error) {
 		return nil, nil, err
 	}
 	fill := func(p placeholder) (string, error) {
-		switch {
-		case p.name == workspacePlaceholder:
+		switch p.name {
+		case workspacePlaceholder:
 			return values.Workspace, nil
-		case p.name == stateDirPlaceholder:
+		case stateDirPlaceholder:
 			return values.StateDir, nil
 		}
 		value, _ := jsoncheck.Lookup(config, p.setting...)
@@ -149,7 +149,7 @@ func (e unsetError) Error() string {
 }
 
 // Settings lists the config keys that the server's args and env refer to, each once.
-func (s *Server) Settings() []ConfigPath {
+func (s Server) Settings() []ConfigPath {
 	texts := slices.Collect(maps.Values(s.Env))
 	for _, argument := range s.Args {
 		texts = append(texts, argument.Words...)

@@ -18,9 +18,11 @@ func (r *rules) checkServer(path []string, server map[string]any) {
 	}
 	native := server["runtime"] == string(RuntimeNative)
 	r.checkEntry(append(slices.Clip(path), "entry"), server, native)
+	var m Manifest
+	each(r, "secrets.*", func(_ []string, secret string) { m.Secrets = append(m.Secrets, secret) })
 	checkArgument := func(path []string, word string) {
 		for _, setting := range r.checkPlaceholders(path, word) {
-			if native && r.holdsSecret(setting) {
+			if native && m.HoldsSecret(setting) {
 				r.add(path, "secret-argument", fmt.Sprintf("%s is a secret, and every user can read a process's arguments", setting),
 					"pass it in mcp.env")
 			}
@@ -66,14 +68,4 @@ func (r *rules) checkPlaceholders(path []string, value string) (settings []Confi
 		}
 	}
 	return settings
-}
-
-// holdsSecret reports whether a setting is a secret, is part of one or contains one.
-func (r *rules) holdsSecret(setting ConfigPath) (holds bool) {
-	each(r, "secrets.*", func(_ []string, dotted string) {
-		if secret, err := ParseConfigPath(dotted); err == nil {
-			holds = holds || secret[:min(len(secret), len(setting))].Covers(setting)
-		}
-	})
-	return holds
 }

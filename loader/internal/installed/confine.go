@@ -25,7 +25,8 @@ type Confinement struct {
 }
 
 // IsOwnSource reports whether the code is the user's own, which they may as well run with `go run`.
-func (c Code) IsOwnSource() bool { return c.FromFolder }
+// The folder of an MCP server holds someone else's.
+func (c Code) IsOwnSource() bool { return c.FromFolder && (c.Manifest == nil || c.Manifest.MCP == nil) }
 
 // Confine decides how the code runs on a machine with these capabilities.
 // If it could run only with the user's yes to no sandbox, the error wraps [sandbox.ErrUnavailable].

@@ -5,6 +5,7 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/internal/grants"
+	"github.com/openclaw-go/openclaw/loader/internal/node"
 	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/store"
@@ -63,7 +64,14 @@ func (p *Plugin) Launch(purpose Purpose) (launch Launch, err error) {
 	if settingsErr == nil && !launch.Unconfined && purpose != ToStart {
 		settingsErr = p.checkPaths(launch)
 	}
-	return launch, errors.Join(storeErr, sandboxErr, settingsErr)
+	var nodeErr error
+	if launch.Manifest.RunsOnNode() {
+		_, nodeErr = node.Find()
+	}
+	if server := launch.Manifest.MCP; server != nil && settingsErr == nil {
+		_, _, settingsErr = server.Expand(schema.ServerValues{Config: launch.Settings.Effective})
+	}
+	return launch, errors.Join(storeErr, sandboxErr, nodeErr, settingsErr)
 }
 
 func (p *Plugin) code(m *schema.Manifest) Code {

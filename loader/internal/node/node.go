@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/Masterminds/semver/v3"
@@ -30,11 +31,23 @@ func Find() (string, error) {
 	if err != nil || isNode(program) {
 		return program, err
 	}
-	// A version manager's stand-in starts the real Node, which the sandbox would not let it do.
-	if program, err = ask(command, "-p", "process.execPath"); err != nil {
-		return "", err
+	// A version manager's script starts the real Node, which the sandbox would not let it do.
+	behindScript.Lock()
+	defer behindScript.Unlock()
+	if _, err := os.Stat(behindScript.program); err == nil && behindScript.command == command {
+		return behindScript.program, nil
 	}
-	return filepath.EvalSymlinks(program)
+	if program, err = ask(command, "-p", "process.execPath"); err == nil {
+		program, err = filepath.EvalSymlinks(program)
+	}
+	behindScript.command, behindScript.program = command, program
+	return program, err
+}
+
+// behindScript remembers where a version manager's script led, since asking it takes a start of Node.
+var behindScript struct {
+	sync.Mutex
+	command, program string
 }
 
 func isNode(program string) bool {

@@ -35,7 +35,7 @@ func Unpack(archive, sum, scratch string) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(work)
+	defer func() { _ = Remove(work) }()
 	draft := filepath.Join(work, "new")
 	if err := unpackInto(draft, archive, sum); err != nil {
 		return err
@@ -44,6 +44,7 @@ func Unpack(archive, sum, scratch string) error {
 	if os.Rename(draft, Tree(archive)) == nil || Verify(archive, sum) == nil {
 		return nil
 	}
+	_ = os.Chmod(Tree(archive), 0o755) // a read-only folder cannot be moved
 	_ = os.Rename(Tree(archive), filepath.Join(work, "old"))
 	if err := os.Rename(draft, Tree(archive)); err != nil && Verify(archive, sum) != nil {
 		return err
@@ -87,6 +88,35 @@ func unpackInto(dir, archive, sum string) error {
 		}
 		_, err = io.Copy(out, content)
 		return errors.Join(err, out.Chmod(mode), out.Close())
+	})
+}
+
+// MakeReadOnly does for a tree's files what the sandbox would. A server that saved its data among them
+// could not start again, and the repair would lose that data.
+func MakeReadOnly(tree string) {
+	if info, err := os.Stat(tree); err == nil && info.Mode()&0o200 != 0 {
+		changeModes(tree, func(mode fs.FileMode) fs.FileMode { return mode &^ 0o222 })
+	}
+}
+
+// Remove is [os.RemoveAll] for a path that may hold a read-only tree.
+func Remove(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	changeModes(path, func(mode fs.FileMode) fs.FileMode { return mode | 0o200 })
+	return os.RemoveAll(path)
+}
+
+// changeModes passes over what another user owns.
+func changeModes(dir string, change func(fs.FileMode) fs.FileMode) {
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type()&fs.ModeSymlink == 0 {
+			if info, err := entry.Info(); err == nil {
+				_ = os.Chmod(path, change(info.Mode().Perm()))
+			}
+		}
+		return nil
 	})
 }
 

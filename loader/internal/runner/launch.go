@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"context"
 	"os"
 	"runtime"
 	"sync"
@@ -16,6 +17,8 @@ type child struct {
 	process *sandbox.Process
 	// paths is nil for an unconfined child.
 	paths *grants.Paths
+	// tree is the folder of a Node server's files.
+	tree string
 }
 
 func (c *child) wait() error { return c.process.Wait() }
@@ -24,60 +27,101 @@ func (c *child) busy()       { c.process.Busy() }
 func (c *child) stale() bool { return c.process.Stale() }
 
 func (c *child) hint(text string) string {
+	if c.tree != "" {
+		if hint := c.nodeHint(text); hint != "" {
+			return hint
+		}
+	}
 	if c.paths == nil {
 		return ""
 	}
 	return c.paths.Hint(text)
 }
 
+// launchWithWire starts a plugin that was built on the SDK.
+func (i *Instance) launchWithWire() error {
+	launch := i.launchChild
+	if i.spec.Register != nil {
+		launch = i.launchCompiledIn
+	}
+	link, err := launch()
+	if err != nil {
+		return err
+	}
+	limits := i.spec.Host.Limits
+	ready := make(chan struct{})
+	i.conn = wire.NewConn(link.Calls, func(ctx context.Context, op wire.Op, m wire.Message) (wire.Message, error) {
+		<-ready
+		return i.serve(ctx, op, m)
+	}, wire.Limits{
+		// The slack is for the envelope around a hook's rewritten arguments.
+		MaxBody: limits.PayloadMiB<<20 + 64<<10, MaxCalls: maxOpenCalls, Grace: min(limits.ToolTimeout, maxHangGrace),
+	})
+	close(ready)
+	i.streams = wire.NewStreams(link.Streams, true)
+	i.routes, i.hangUp = i.newRouteProxy(), func() { _ = i.streams.Close() }
+	i.helpers.Go(i.relay)
+	return nil
+}
+
 func (i *Instance) launchChild() (wire.Link, error) {
-	spec, f := i.spec, i.folders
-	process := sandbox.Spec{
-		Executable: spec.Executable, SHA256: spec.SHA256, Name: spec.Manifest.ID, Unconfined: spec.Unconfined,
-		Env: environment(f, spec.Unconfined), Dir: f.state, Own: []string{f.state, f.agents, f.temp},
-	}
-	c := &child{}
-	i.dialer = egress.Unconfined()
-	if !spec.Unconfined {
-		granted, err := spec.Manifest.Resolve(spec.Config.Operator, spec.Config.Effective)
-		if err != nil {
-			return wire.Link{}, err
-		}
-		if spec.Shield != nil {
-			if _, err := grants.NewGuard(spec.Shield).Paths(granted, spec.Workspaces); err != nil {
-				return wire.Link{}, err
-			}
-		}
-		paths, err := grants.NewGuard(spec.Host).Paths(granted, spec.Workspaces)
-		if err != nil {
-			return wire.Link{}, err
-		}
-		process.Read, process.Write, process.MemoryMiB = paths.Read, paths.Write, granted.MemoryMiB
-		c.paths, i.dialer = &paths, egress.New(granted.Hosts)
-	}
 	link, files, err := wire.Pipes()
 	if err != nil {
 		return link, err
 	}
-	process.ExtraFiles, process.Output = files, i.log.open(c.hint)
-	c.process, err = sandbox.Start(process)
+	spec, f := i.spec, i.folders
+	_, err = i.startChild(sandbox.Spec{
+		Executable: spec.Executable, SHA256: spec.SHA256, ExtraFiles: files,
+		Env: environment(f.state, f.temp, spec.Unconfined), Dir: f.state, Own: []string{f.state, f.agents, f.temp},
+	})
 	for _, file := range files {
 		_ = file.Close()
 	}
 	if err != nil {
 		_ = link.Close()
-		return link, err
+	}
+	return link, err
+}
+
+// startChild adds what the manifest grants to process, and starts it.
+func (i *Instance) startChild(process sandbox.Spec) (_ *child, err error) {
+	spec, c := i.spec, &child{}
+	process.Name, process.Unconfined = spec.Manifest.ID, spec.Unconfined
+	if process.Node {
+		c.tree = process.Read[0]
+	}
+	i.dialer = egress.Unconfined()
+	if !spec.Unconfined {
+		granted, err := spec.Manifest.Resolve(spec.Config.Operator, spec.Config.Effective)
+		if err != nil {
+			return nil, err
+		}
+		if spec.Shield != nil {
+			if _, err := grants.NewGuard(spec.Shield).Paths(granted, spec.Workspaces); err != nil {
+				return nil, err
+			}
+		}
+		paths, err := grants.NewGuard(spec.Host).Paths(granted, spec.Workspaces)
+		if err != nil {
+			return nil, err
+		}
+		process.Read, process.Write, process.MemoryMiB = append(process.Read, paths.Read...), paths.Write, granted.MemoryMiB
+		c.paths, i.dialer = &paths, egress.New(granted.Hosts)
+	}
+	process.Output = i.log.open(c.hint)
+	if c.process, err = sandbox.Start(process); err != nil {
+		return nil, err
 	}
 	i.body, i.PID = c, c.process.Pid()
-	return link, nil
+	return c, nil
 }
 
 // environment is all that a plugin inherits. The host's own holds tokens, so even an unconfined
 // plugin gets only what it takes to start other programs.
-func environment(f folders, unconfined bool) []string {
-	env := []string{"HOME=" + f.state, "TMPDIR=" + f.temp}
+func environment(state, temp string, unconfined bool) []string {
+	env := []string{"HOME=" + state, "TMPDIR=" + temp}
 	if runtime.GOOS == "windows" {
-		env = append(env, "USERPROFILE="+f.state, "TEMP="+f.temp, "TMP="+f.temp)
+		env = append(env, "USERPROFILE="+state, "TEMP="+temp, "TMP="+temp)
 	}
 	if unconfined {
 		env = append(env, "PATH="+os.Getenv("PATH"))

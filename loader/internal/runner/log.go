@@ -105,7 +105,8 @@ func (l *pluginLog) take(line string) {
 		return
 	}
 	level, message, attrs, structured := parseRecord(line)
-	if !structured {
+	// Node follows an error with its stack, its fields and its own version, none of which says what went wrong.
+	if !structured && line[0] != ' ' && line != "}" && !strings.HasPrefix(line, "Node.js v") {
 		l.last = line
 	}
 	if hint := l.hint(line); hint != "" {

@@ -1,6 +1,6 @@
 // Package runner starts one instance of a plugin, as a sandboxed child process or compiled in,
-// checks its bindings against its manifest and speaks the wire to it. Both kinds go through
-// the same [Instance]. Start at [Start]. It trusts nothing that the plugin sends.
+// checks its bindings against its manifest and speaks the wire to it, or MCP to an MCP server.
+// Every kind goes through the same [Instance]. Start at [Start]. It trusts nothing that the plugin sends.
 package runner
 
 import (
@@ -43,12 +43,23 @@ type Spec struct {
 	// StateDir is the root of the plugin's private folders.
 	StateDir   string
 	Workspaces []string
+	// Agent is the one agent that an MCP server serves; see [Spec.ForAgent].
+	Agent string
+	// StandIns lets an MCP server start without its settings, to list its tools.
+	StandIns bool
 	// Host gives the limits, and the paths that no grant may expose. Shield, if set, gives more such paths.
 	Host, Shield *config.Config
 	Logger       *slog.Logger
 	// Deliver takes a message from one of the plugin's channels. Unless it returns an error,
 	// it calls finished once the message is answered. With finished nil, it only checks the message.
 	Deliver func(message sdk.InboundMessage, finished func(error)) error
+}
+
+// ForAgent narrows the spec of an MCP server to one agent. A server knows nothing of agents,
+// so each has a process of its own, with only its own workspace and state.
+func (s Spec) ForAgent(id string) Spec {
+	s.Agent, s.Workspaces = id, []string{s.Host.Workspace(id)}
+	return s
 }
 
 // Instance is a running plugin whose bindings match its manifest.
@@ -63,16 +74,31 @@ type Instance struct {
 	log      *pluginLog
 	body     body
 	dialer   *egress.Dialer
-	conn     *wire.Conn
-	streams  *wire.Streams
+	conn     connection
 	bindings wire.Bindings
-	routes   routeProxy
 	watched  watchedCalls
+	// hangUp tells the plugin's code that its connection has ended.
+	hangUp func()
+
+	// An MCP server has server, and any other plugin streams and routes.
+	server  *server
+	streams *wire.Streams
+	routes  routeProxy
 
 	// exited is closed, with exitErr set, once nothing of the plugin runs and its log is drained.
 	exited  chan struct{}
 	exitErr error
 	helpers sync.WaitGroup
+}
+
+// connection carries the host's operations to the plugin's code, in the protocol that it speaks.
+// Its methods are those of [wire.Conn].
+type connection interface {
+	Call(ctx context.Context, op wire.Op, request wire.Message, timeout time.Duration) (wire.Message, error)
+	Done() <-chan struct{}
+	Err() error
+	Close()
+	Fail(cause error)
 }
 
 // body is where the plugin's code runs.
@@ -96,30 +122,16 @@ func Start(ctx context.Context, spec Spec) (*Instance, error) {
 		return nil, err
 	}
 	i.log = newPluginLog(spec.Logger, i.secrets)
-	launch := i.launchChild
-	if spec.Register != nil {
-		launch = i.launchCompiledIn
+	launch, bind := i.launchWithWire, i.bind
+	if spec.Manifest.MCP != nil {
+		launch, bind = i.launchServer, i.greetServer
 	}
-	link, err := launch()
-	if err != nil {
+	if err := launch(); err != nil {
 		i.folders.removeTemp()
 		return nil, i.secrets.Error(err)
 	}
-	limits := spec.Host.Limits
-	ready := make(chan struct{})
-	i.conn = wire.NewConn(link.Calls, func(ctx context.Context, op wire.Op, m wire.Message) (wire.Message, error) {
-		<-ready
-		return i.serve(ctx, op, m)
-	}, wire.Limits{
-		// The slack is for the envelope around a hook's rewritten arguments.
-		MaxBody: limits.PayloadMiB<<20 + 64<<10, MaxCalls: maxOpenCalls, Grace: min(limits.ToolTimeout, maxHangGrace),
-	})
-	close(ready)
-	i.streams = wire.NewStreams(link.Streams, true)
-	i.routes = i.newRouteProxy()
-	i.helpers.Go(i.relay)
 	go i.reap()
-	if err := i.bind(ctx); err != nil {
+	if err := bind(ctx); err != nil {
 		i.Kill()
 		<-i.exited
 		return nil, err
@@ -130,6 +142,9 @@ func Start(ctx context.Context, spec Spec) (*Instance, error) {
 // Check starts a plugin with scratch folders and no config, checks that it binds exactly, and ends it.
 // Of spec it needs only the manifest and the code.
 func Check(ctx context.Context, spec Spec) error {
+	if spec.Manifest.MCP != nil {
+		return checkServer(spec)
+	}
 	scratch, err := sandbox.MakeScratch("openclaw-check-")
 	if err != nil {
 		return err
@@ -148,7 +163,7 @@ func Check(ctx context.Context, spec Spec) error {
 	return nil
 }
 
-// reap ends the plugin once its wire has, and works out why that was.
+// reap ends the plugin once its connection has, and works out why that was.
 func (i *Instance) reap() {
 	<-i.conn.Done()
 	cause := i.conn.Err()
@@ -157,11 +172,13 @@ func (i *Instance) reap() {
 		i.body.kill()
 	}
 	overdue := time.AfterFunc(exitGrace, i.body.kill)
-	_ = i.streams.Close()
+	i.hangUp()
 	exit := i.body.wait()
 	overdue.Stop()
 	i.helpers.Wait()
-	i.routes.close()
+	if i.server == nil {
+		i.routes.close()
+	}
 	lastWords := i.log.close()
 	i.folders.removeTemp()
 

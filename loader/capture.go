@@ -1,0 +1,64 @@
+package loader
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"os"
+	"slices"
+
+	"github.com/openclaw-go/openclaw/loader/config"
+	"github.com/openclaw-go/openclaw/loader/internal/runner"
+	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
+	"github.com/openclaw-go/openclaw/schema/jsoncheck"
+)
+
+// Listing is what an MCP server says of itself.
+type Listing struct {
+	// Tools are MCP's tool objects, as the server wrote them.
+	Tools        []json.RawMessage
+	Instructions string
+}
+
+// CaptureOptions configure [Capture].
+type CaptureOptions struct {
+	// Shield is the user's own config, whose limits apply and whose files no grant may expose.
+	Shield *config.Config
+	// Logger takes what the server prints.
+	Logger *slog.Logger
+}
+
+// Capture starts a plugin that is an MCP server with scratch folders, asks it for its tools, and ends it.
+// It has the grants of its manifest. A setting that p.Config lacks gets a stand-in, which grants nothing.
+func Capture(ctx context.Context, p Plugin, options CaptureOptions) (listing Listing, err error) {
+	if p.Manifest.MCP == nil {
+		return listing, errors.New("the manifest has no mcp block, so there is no server to ask")
+	}
+	scratch, err := sandbox.MakeScratch("openclaw-capture-")
+	if err != nil {
+		return listing, err
+	}
+	defer os.RemoveAll(scratch)
+	spec := p.spec()
+	spec.Host, spec.Shield, spec.Logger = config.Scratch(scratch), options.Shield, cmp.Or(options.Logger, slog.Default())
+	if options.Shield != nil {
+		spec.Host.Limits = options.Shield.Limits
+	}
+	spec.StateDir, spec.StandIns = spec.Host.StateDir, true
+	spec = spec.ForAgent(config.MainAgent)
+
+	spec.Config, err = config.Resolve(p.Manifest, p.Config)
+	problems, listed := errors.AsType[jsoncheck.Problems](err)
+	if err != nil && (!listed || slices.ContainsFunc(problems, func(p jsoncheck.Problem) bool { return p.Keyword != "required" })) {
+		return listing, err
+	}
+	instance, err := runner.Start(ctx, spec)
+	if err != nil {
+		return listing, err
+	}
+	defer instance.Close()
+	listing.Tools, listing.Instructions, err = instance.ServerTools(ctx)
+	return listing, err
+}
