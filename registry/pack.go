@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/opencontainers/go-digest"
 	spec "github.com/opencontainers/image-spec/specs-go/v1"
@@ -45,11 +46,17 @@ func (c *Client) Pack(m *schema.Manifest, executables map[string]string) (_ *Pac
 	layers := make([]spec.Descriptor, len(platforms))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
+	// One Node tree serves every platform, and is compressed once.
+	packed := map[string]func() (spec.Descriptor, error){}
+	for _, file := range executables {
+		packed[file] = sync.OnceValues(func() (spec.Descriptor, error) { return c.packExecutable(file, p.dir) })
+	}
 	for i, platform := range platforms {
 		group.Go(func() (err error) {
-			if layers[i], err = c.packExecutable(executables[platform], p.dir); err != nil {
+			if layers[i], err = packed[executables[platform]](); err != nil {
 				return fmt.Errorf("%s: %w", platform, err)
 			}
+			layers[i].Annotations = maps.Clone(layers[i].Annotations)
 			return nil
 		})
 	}

@@ -59,6 +59,8 @@ type build struct {
 type Executable struct {
 	Digest Digest `json:"digest"`
 	Size   int64  `json:"size"`
+	// Tree is set for a Node plugin, whose program is an archive of files; see [ReadTree].
+	Tree bool `json:"-"`
 }
 
 // Verify reads content to its end, and checks that it is this executable.
@@ -80,6 +82,7 @@ func (r *Release) Executable(platform string) (Executable, error) {
 		return Executable{}, fmt.Errorf("%s has no executable for %s, only for %s; its author can add one with 'publish --platform'",
 			r, platform, strings.Join(r.Platforms(), ", "))
 	}
+	b.executable.Tree = r.Manifest.RunsOnNode()
 	return b.executable, nil
 }
 

@@ -1,5 +1,5 @@
-// Package build compiles a plugin with the Go toolchain: static, stripped, and the same bytes
-// for the same source and toolchain on any machine. Start at [Executable].
+// Package build makes the file that a plugin runs from: a static, stripped Go executable, or the packed tree of a
+// Node server. The same source and toolchain give the same bytes on any machine. Start at [Plugin].
 package build
 
 import (
@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/openclaw-go/openclaw/schema"
 )
 
 // pinned overrides the settings that would make a build depend on the machine.
@@ -23,18 +25,35 @@ var pinned = []string{
 	"GOAMD64=v1", "GOARM64=v8.0", "GOARM=7", "GO386=sse2", "GORISCV64=rva20u64", "GOPPC64=power8",
 }
 
-// Executable builds the main package in dir for a platform, written OS/ARCH, to the file out.
+// Plugin builds the code of a manifest for a platform, written OS/ARCH, to the file out.
+func Plugin(ctx context.Context, source *schema.Source, platform, out string) error {
+	switch m, dir := source.Manifest, filepath.Dir(source.File); {
+	case m.RunsOnNode():
+		_, err := NodeTree(ctx, source, out)
+		return err
+	case m.MCP != nil && m.MCP.Entry != "":
+		return goPackage(ctx, dir, m.MCP.Entry, platform, out)
+	default:
+		return Executable(ctx, dir, platform, out)
+	}
+}
+
+// Executable is [Plugin] for the main package in dir.
 func Executable(ctx context.Context, dir, platform, out string) error {
+	return goPackage(ctx, dir, ".", platform, out)
+}
+
+func goPackage(ctx context.Context, dir, pkg, platform, out string) error {
 	out, err := filepath.Abs(out)
 	if err != nil {
 		return err
 	}
-	return throughCache(ctx, dir, platform, out, func(target string) error { return compile(ctx, dir, platform, target) })
+	return throughCache(ctx, dir, platform, out, func(target string) error { return compile(ctx, dir, pkg, platform, target) })
 }
 
-func compile(ctx context.Context, dir, platform, out string) error {
+func compile(ctx context.Context, dir, pkg, platform, out string) error {
 	system, arch, _ := strings.Cut(platform, "/")
-	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", out, ".")
+	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", out, pkg)
 	cmd.Dir = dir
 	cmd.Env = append(append(cmd.Environ(), pinned...), "GOOS="+system, "GOARCH="+arch)
 	cmd.WaitDelay = time.Second
