@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"net"
+	"net/netip"
 	"sync/atomic"
 	"time"
 
@@ -109,8 +110,27 @@ func (s *Streams) Dial(ctx context.Context, address string) (net.Conn, error) {
 		_ = stream.Close()
 		return nil, err
 	}
-	return stream, nil
+	return dialed{stream, address}, nil
 }
+
+// dialed is a connection whose peer can be dialled again, as database drivers do to cancel a query.
+type dialed struct {
+	*Stream
+	address string
+}
+
+func (d dialed) RemoteAddr() net.Addr {
+	if literal, err := netip.ParseAddrPort(d.address); err == nil {
+		return net.TCPAddrFromAddrPort(literal)
+	}
+	return namedAddr(d.address)
+}
+
+// namedAddr is a host name and port. Only the host knows which IP address that led to.
+type namedAddr string
+
+func (namedAddr) Network() string  { return "tcp" }
+func (a namedAddr) String() string { return string(a) }
 
 // Relay is the host's side of [Streams.Dial]: it connects with dial and copies bytes both ways.
 // It returns only when the plugin has let go of the stream, so that the caller can count those it holds.

@@ -1,14 +1,16 @@
-// Package egress makes the connections that a plugin asks the host for, if its grants allow them.
+// Package egress makes the connections and lookups that a plugin asks the host for, if its grants allow them.
 // Start at [New].
 package egress
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/netip"
 	"net/url"
+	"os"
 	"slices"
 	"strconv"
 	"syscall"
@@ -23,15 +25,28 @@ const dialTimeout = 30 * time.Second
 
 // Dialer connects for one plugin. It is safe for concurrent use.
 type Dialer struct {
+	// OnDenial, if it is set before the first use, is told of refusals. The plugin may swallow them, and its
+	// author still has to learn of them.
+	OnDenial func(*Denied)
+
 	hosts      []schema.Host
 	unconfined bool
 	proxyFor   func(*url.URL) (*url.URL, error)
 	lookup     func(ctx context.Context, network, host string) ([]netip.Addr, error)
+	resolver   *net.Resolver
+	// fakeIP is set when the operator has said that this machine's DNS answers from fakeIPRange.
+	fakeIP  bool
+	answers answers
+	denials denials
 }
 
 // New returns a dialer that reaches only hosts. It honours HTTPS_PROXY and NO_PROXY as they are now.
 func New(hosts []schema.Host) *Dialer {
-	return &Dialer{hosts: hosts, proxyFor: httpproxy.FromEnvironment().ProxyFunc(), lookup: net.DefaultResolver.LookupNetIP}
+	fakeIP, _ := strconv.ParseBool(os.Getenv(fakeIPVariable))
+	return &Dialer{
+		hosts: hosts, fakeIP: fakeIP,
+		proxyFor: httpproxy.FromEnvironment().ProxyFunc(), lookup: net.DefaultResolver.LookupNetIP, resolver: net.DefaultResolver,
+	}
 }
 
 // Unconfined returns a dialer that reaches every address, for a plugin that has sockets anyway.
@@ -41,31 +56,16 @@ func Unconfined() *Dialer {
 	return d
 }
 
-// Denied is the error of a connection that the plugin's grants do not allow.
-type Denied struct {
-	// Address is the host and port that the plugin asked for.
-	Address string
-	// Resolved is set when a grant names the host, and the host led to this address that is not public.
-	Resolved netip.AddrPort
-	// localName is set when a grant names the host, and only a proxy's own network could have that name.
-	localName bool
-}
-
-func (e *Denied) Error() string {
-	if e.localName {
-		return fmt.Sprintf(`the sandbox denied a connection to %s: that name is for private networks; to allow it, the manifest needs permissions: network: ["${config.KEY}"] with the operator setting KEY to that host`, e.Address)
-	}
-	if !e.Resolved.IsValid() {
-		return fmt.Sprintf("the sandbox denied a connection to %s; to allow it, the manifest needs permissions: network: [%q]", e.Address, e.Address)
-	}
-	return fmt.Sprintf(`the sandbox denied a connection to %s: %s is %s; to allow it, the manifest needs permissions: network: [%q], or ["${config.KEY}"] with the operator setting KEY to that host`,
-		e.Address, e.Resolved.Addr(), schema.AddressRestriction(e.Resolved.Addr()), e.Resolved)
-}
-
 // Dial opens a TCP connection to address, a host and port. The connection has a CloseWrite method.
-// A refusal is a [*Denied].
-func (d *Dialer) Dial(ctx context.Context, address string) (net.Conn, error) {
-	target, err := d.admit(address)
+// An IP address that [Dialer.Answer] gave for a name is judged as that name. A refusal is a [*Denied].
+func (d *Dialer) Dial(ctx context.Context, address string) (conn net.Conn, err error) {
+	defer func() {
+		if denied, ok := errors.AsType[*Denied](err); ok {
+			conn, err = nil, denied
+			d.report(address, denied)
+		}
+	}()
+	target, endpoint, err := d.route(address)
 	if err != nil {
 		return nil, err
 	}
@@ -87,11 +87,35 @@ func (d *Dialer) Dial(ctx context.Context, address string) (net.Conn, error) {
 		}
 		return target.check(endpoint.Addr())
 	}}
-	conn, err := dialer.DialContext(ctx, "tcp", target.address())
-	if denied, ok := errors.AsType[*Denied](err); ok {
-		return nil, denied
+	return dialer.DialContext(ctx, "tcp", endpoint)
+}
+
+// route returns the destination that address stands for, and what to dial when there is no proxy.
+func (d *Dialer) route(address string) (target destination, endpoint string, err error) {
+	var refusal error
+	if literal, err := netip.ParseAddrPort(address); err == nil {
+		for _, name := range d.answers.names(literal.Addr()) {
+			target, err := d.admit(net.JoinHostPort(name, strconv.Itoa(int(literal.Port()))))
+			if err == nil && standIns.Contains(literal.Addr()) {
+				return target, target.address(), nil
+			}
+			if err == nil {
+				err = target.check(literal.Addr())
+			}
+			if err == nil {
+				return target, address, nil
+			}
+			refusal = cmp.Or(refusal, err)
+		}
+		if refusal != nil && standIns.Contains(literal.Addr()) {
+			return destination{}, "", refusal
+		}
 	}
-	return conn, err
+	if target, err = d.admit(address); err != nil {
+		// The denial that names the host is the one that the author can act on.
+		return destination{}, "", cmp.Or(refusal, err)
+	}
+	return target, target.address(), nil
 }
 
 // destination is a host and port that a grant names.
@@ -100,6 +124,8 @@ type destination struct {
 	port uint16
 	// anywhere is set when the name may lead to an address that is not public.
 	anywhere bool
+	// fakeIP is set when the name may lead into fakeIPRange.
+	fakeIP bool
 	// hosts are all the grants: one of a literal address holds under whatever granted name leads to it.
 	hosts []schema.Host
 }
@@ -127,6 +153,7 @@ func (d *Dialer) admit(address string) (destination, error) {
 	if isLiteral {
 		return target, target.check(literal)
 	}
+	target.fakeIP = d.fakeIP && !isLocalName(name)
 	return target, nil
 }
 
@@ -136,6 +163,9 @@ func (t destination) address() string { return net.JoinHostPort(t.name, strconv.
 func (t destination) check(resolved netip.Addr) error {
 	resolved = resolved.Unmap()
 	namesIt := func(h schema.Host) bool { return h.Name == resolved.String() && h.Port == int(t.port) }
+	if t.fakeIP && fakeIPRange.Contains(resolved) {
+		return nil
+	}
 	if t.anywhere || schema.AddressRestriction(resolved) == "" || slices.ContainsFunc(t.hosts, namesIt) {
 		return nil
 	}

@@ -141,6 +141,12 @@ func TestHint(t *testing.T) {
 		{none, "fork/exec /bin/git: operation not permitted", "sandbox: false"},
 		{none, `exec: "git": executable file not found in $PATH`, "sandbox: false"},
 		{none, "chmod /out/a: operation not permitted", "create the file with the mode"},
+		{none, "listen tcp :80: bind: operation not permitted", "routes"},
+		{none, "getaddrinfo EAI_AGAIN db.example", `network: ["db.example"]`},
+		{none, "connect EPERM 192.0.2.1:5432 - Local", `network: ["192.0.2.1:5432"]`},
+		{none, "connect EPERM /run/db.sock", "TCP connections only"},
+		{none, "listen EPERM: operation not permitted 0.0.0.0:80", "routes"},
+		{none, "spawnSync git EPERM", "sandbox: false"},
 		{none, "all is well", ""},
 	} {
 		if got := c.paths.Hint(c.text); (got == "") != (c.want == "") || !strings.Contains(got, c.want) {

@@ -12,13 +12,16 @@ import (
 )
 
 // The kernel tells the host nothing of what it denies, so hints come from the errors that Go's
-// standard library writes for them.
+// standard library and Node write for them.
 var (
+	nodeCallDenial = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\b(connect|getaddrinfo|listen|bind|spawn)(?:Sync \S+)? (?:EPERM|EAI_AGAIN)\b:? ?([^\s"]*)`)
+	})
 	fileDenial = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`\b(open|mkdir|remove|unlink|rename|link|symlink|truncate)(?:at)? ([^:"\n]+): permission denied`)
 	})
 	socketDenial = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\b(dial|listen) (tcp|udp|unix|ip)\w*:? (?:lookup )?([^\s"]*?):? .*socket: operation not permitted`)
+		return regexp.MustCompile(`\b(dial|listen) (tcp|udp|unix|ip)\w*:? (?:lookup )?([^\s"]*?):? .*(socket|bind|connect): operation not permitted`)
 	})
 	attributeDenial = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`\b(chmod|l?chown|chtimes)(?:at)? [^:"\n]+: operation not permitted`)
@@ -42,6 +45,11 @@ func (p Paths) Hint(text string) string {
 			return p.fileHint(match[1], match[2])
 		}
 	}
+	if strings.Contains(text, " EPERM") || strings.Contains(text, " EAI_AGAIN") {
+		if match := nodeCallDenial().FindStringSubmatch(text); match != nil {
+			return nodeCallHint(match[1], match[2])
+		}
+	}
 	if strings.Contains(text, "invalid cross-device link") {
 		return "make the file in the folder where it is to end up: nothing moves between file systems nor, in the sandbox before Linux 5.19, between folders"
 	}
@@ -52,15 +60,29 @@ func (p Paths) Hint(text string) string {
 		return socketHint(match[1], match[2], match[3])
 	}
 	if attributeDenial().MatchString(text) {
-		return "the sandbox lets no plugin change a file's mode, owner or times; create the file with the mode that it needs"
+		return "the sandbox denied a change of a file's mode, owner or times; create the file with the mode that it needs"
 	}
 	if truncateDenial().MatchString(text) {
 		return "before Linux 6.2 the sandbox lets no plugin truncate a file by name; open it, and call its Truncate method"
 	}
 	if programDenial().MatchString(text) {
-		return "the sandbox lets no plugin start a program; only `sandbox: false` in the plugin's config entry allows it"
+		return programHint
 	}
 	return ""
+}
+
+const programHint = "the sandbox lets no plugin start a program; only `sandbox: false` in the plugin's config entry allows it"
+
+func nodeCallHint(call, address string) string {
+	switch {
+	case call == "spawn":
+		return programHint
+	case call == "listen":
+		return socketHint("listen", "tcp", address)
+	case call == "bind" || filepath.IsAbs(address):
+		return socketHint("dial", "other", address)
+	}
+	return socketHint("dial", "tcp", address)
 }
 
 func socketHint(operation, network, address string) string {
@@ -68,9 +90,10 @@ func socketHint(operation, network, address string) string {
 	case operation == "listen":
 		return "the sandbox lets no plugin listen; declare an entry under routes in the manifest, and the gateway serves it"
 	case network != "tcp":
-		return "the sandbox gives plugins TCP connections only, through sdk.Dial; other sockets need `sandbox: false` in the plugin's config entry"
+		return "the sandbox gives plugins TCP connections only; other sockets need `sandbox: false` in the plugin's config entry"
 	default:
-		return fmt.Sprintf("the sandbox has no sockets: connect with sdk.Dial or http.DefaultTransport, and the manifest needs permissions: network: [%q]", address)
+		return fmt.Sprintf("the sandbox denied a socket; to allow it, the manifest needs permissions: network: [%q]; "+
+			"if it has that, `openclaw doctor` says why this machine gives none", address)
 	}
 }
 

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"runtime"
@@ -15,8 +16,9 @@ import (
 
 type child struct {
 	process *sandbox.Process
-	// paths is nil for an unconfined child.
-	paths *grants.Paths
+	// paths and dialer are nil for an unconfined child.
+	paths  *grants.Paths
+	dialer *egress.Dialer
 	// tree is the folder of a Node server's files.
 	tree string
 }
@@ -35,7 +37,7 @@ func (c *child) hint(text string) string {
 	if c.paths == nil {
 		return ""
 	}
-	return c.paths.Hint(text)
+	return cmp.Or(c.dialer.Hint(text), c.paths.Hint(text))
 }
 
 // launchWithWire starts a plugin that was built on the SDK.
@@ -106,7 +108,8 @@ func (i *Instance) startChild(process sandbox.Spec) (_ *child, err error) {
 			return nil, err
 		}
 		process.Read, process.Write, process.MemoryMiB = append(process.Read, paths.Read...), paths.Write, granted.MemoryMiB
-		c.paths, i.dialer = &paths, egress.New(granted.Hosts)
+		process.Network = i.grantNetwork(granted.Hosts)
+		c.paths, c.dialer = &paths, i.dialer
 	}
 	process.Output = i.log.open(c.hint)
 	if c.process, err = sandbox.Start(process); err != nil {

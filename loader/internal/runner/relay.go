@@ -2,13 +2,11 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"sync/atomic"
 	"time"
 
-	"github.com/openclaw-go/openclaw/loader/internal/egress"
 	"github.com/openclaw-go/openclaw/sdk/wire"
 )
 
@@ -44,18 +42,9 @@ func (i *Instance) relay() {
 				if count > maxConnections {
 					return nil, fmt.Errorf("a plugin may have %d connections open", maxConnections)
 				}
-				return i.dial(ctx, address)
+				i.body.busy()
+				return i.dialer.Dial(ctx, address)
 			})
 		})
 	}
-}
-
-func (i *Instance) dial(ctx context.Context, address string) (net.Conn, error) {
-	i.body.busy()
-	conn, err := i.dialer.Dial(ctx, address)
-	if _, denied := errors.AsType[*egress.Denied](err); denied {
-		// The plugin may swallow the error, and its author still has to learn of it.
-		i.log.warn("connection refused", err.Error())
-	}
-	return conn, err
 }

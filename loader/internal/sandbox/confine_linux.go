@@ -7,7 +7,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -18,6 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/openclaw-go/openclaw/loader/internal/sandbox/internal/broker"
 	"github.com/openclaw-go/openclaw/loader/internal/sandbox/internal/launcher"
 )
 
@@ -65,7 +65,15 @@ func (p *Process) startConfined(spec Spec, exe *executable, abi int) error {
 			return err
 		}
 	}
-	plan, err := newPlan(spec, p.Pid(), abi)
+	answered := spec.Server || spec.Network != nil
+	if answered {
+		p.unanswered = broker.Check(p.Pid())
+		answered = p.unanswered == nil
+	}
+	if spec.Server && spec.Network != nil && !answered {
+		return fmt.Errorf("%w, and this server needs the network: %w", ErrNoSockets, p.unanswered)
+	}
+	plan, err := newPlan(spec, p.Pid(), abi, answered)
 	if err != nil {
 		return err
 	}
@@ -82,7 +90,13 @@ func (p *Process) startConfined(spec Spec, exe *executable, abi int) error {
 	if _, err := control.Write(plan); err != nil {
 		return fmt.Errorf("instructing the sandbox's launcher: %w", err)
 	}
-	return awaitExec(control, exe.Name())
+	return awaitExec(control, exe.Name(), func(listener int) error {
+		stop, err := broker.Serve(listener, spec.Network, rules.writable)
+		if err == nil {
+			p.atExit(stop)
+		}
+		return err
+	})
 }
 
 // startLauncher returns the host's end of the control socket.
@@ -104,14 +118,26 @@ func (p *Process) startLauncher(wire []*os.File, ruleset, exe *os.File) (*os.Fil
 	return ours, nil
 }
 
-func newPlan(spec Spec, pid, abi int) ([]byte, error) {
+// newPlan prepares all that the launcher applies. answered says that the host will answer calls.
+func newPlan(spec Spec, pid, abi int, answered bool) ([]byte, error) {
 	var key [8]byte
 	rand.Read(key[:])
 	plan := launcher.Plan{ExecKey: binary.NativeEndian.Uint64(key[:]), ArgCount: uint64(1 + len(spec.Args))}
 	verdicts := policy(uint32(pid), plan.ExecKey, abi)
+	if answered {
+		plan.FilterFlags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
+		verdicts[unix.SYS_SENDMSG] = allow() // the launcher hands over the listener with it
+		if spec.Network != nil {
+			allowSockets(verdicts)
+		}
+	}
 	if spec.Server {
 		allowServer(verdicts)
-		plan.Umask = 0o077
+		if answered {
+			allowAttributes(verdicts)
+		} else {
+			plan.Umask = 0o077 // it cannot restore a private file's mode, so all that it makes is private
+		}
 	}
 	filter, err := assemble(verdicts)
 	if err != nil {
@@ -129,15 +155,31 @@ func newPlan(spec Spec, pid, abi int) ([]byte, error) {
 	return append(plan.Bytes(), text...), nil
 }
 
-// awaitExec waits until the launcher has become the plugin, or has said why it could not.
-func awaitExec(control io.Reader, path string) error {
-	failure, err := io.ReadAll(control)
-	if err != nil {
-		return fmt.Errorf("the sandbox's launcher ended early: %w", err)
+// awaitExec waits until the launcher has become the plugin, or has said why it could not. If it sends
+// a seccomp listener first, serve takes that over.
+func awaitExec(control *os.File, path string, serve func(listener int) error) error {
+	message, rights := make([]byte, 256), make([]byte, unix.CmsgSpace(4))
+	for {
+		n, rightsLen, flags, _, err := unix.Recvmsg(int(control.Fd()), message, rights, unix.MSG_CMSG_CLOEXEC)
+		switch {
+		case errors.Is(err, unix.EINTR):
+		case err != nil:
+			return fmt.Errorf("the sandbox's launcher ended early: %w", err)
+		case flags&unix.MSG_CTRUNC != 0:
+			return fmt.Errorf("taking the sandbox's listener: %w", unix.EMFILE)
+		case rightsLen > 0:
+			if err := serve(int(binary.NativeEndian.Uint32(rights[unix.CmsgLen(0):]))); err != nil {
+				return err
+			}
+		case n == 0:
+			return nil
+		default:
+			return launchError(message[:n], path)
+		}
 	}
-	if len(failure) == 0 {
-		return nil
-	}
+}
+
+func launchError(failure []byte, path string) error {
 	errno, step := syscall.Errno(failure[0]), string(failure[1:])
 	switch {
 	case step != launcher.StepExec:

@@ -15,6 +15,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/openclaw-go/openclaw/loader/internal/sandbox/internal/broker"
 )
 
 // Landlock rights. Nothing grants making devices, sockets or FIFOs, or running another file.
@@ -58,7 +60,7 @@ func (r *ruleset) allowRoots(granted []string) {
 			r.allowCertificates(path)
 			continue
 		}
-		_, _ = r.allowPath(path, unix.LANDLOCK_ACCESS_FS_READ_DIR, 0)
+		_ = r.allowPath(path, unix.LANDLOCK_ACCESS_FS_READ_DIR)
 		for _, entry := range entries {
 			r.allowCertificates(filepath.Join(path, entry.Name()))
 		}
@@ -81,7 +83,7 @@ func (r *ruleset) allowCertificates(path string) {
 	text, err := io.ReadAll(file)
 	first, _ := pem.Decode(text)
 	if err == nil && first != nil && strings.HasSuffix(first.Type, "CERTIFICATE") && !bytes.Contains(text, []byte("PRIVATE KEY-----")) {
-		_, _ = r.allow(file, rightsRead)
+		_ = r.allow(file, rightsRead)
 	}
 }
 
@@ -91,6 +93,8 @@ type ruleset struct {
 	governed uint64
 	// held are granted files that must stay open for as long as the plugin runs.
 	held []*os.File
+	// writable are the files and folders with write rights.
+	writable []os.FileInfo
 }
 
 func newRuleset(abi int) (*ruleset, error) {
@@ -111,7 +115,16 @@ func newRuleset(abi int) (*ruleset, error) {
 	if abi >= abiScopes {
 		attr.Scoped = unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET | unix.LANDLOCK_SCOPE_SIGNAL
 	}
-	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
+	create := func() (uintptr, unix.Errno) {
+		fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
+		return fd, errno
+	}
+	fd, errno := create()
+	if errno == unix.EINVAL && attr.Scoped != 0 {
+		// RHEL 9 reports ABI 6 and lacks the signal scope.
+		attr.Scoped = 0
+		fd, errno = create()
+	}
 	if errno != 0 {
 		return nil, fmt.Errorf("creating a Landlock ruleset: %w", errno)
 	}
@@ -120,23 +133,23 @@ func newRuleset(abi int) (*ruleset, error) {
 
 // allowPlugin adds all that a plugin may reach, and returns what each granted path named.
 func (r *ruleset) allowPlugin(spec Spec, exe *os.File) (map[string]os.FileInfo, error) {
-	if _, err := r.allow(exe, rightsRun); err != nil {
+	if err := r.allow(exe, rightsRun); err != nil {
 		return nil, err
 	}
 	system := systemPaths()
 	for _, path := range system {
-		_, _ = r.allowPath(path, rightsRead, 0) // each system has only some of these
+		_ = r.allowPath(path, rightsRead) // each system has only some of these
 	}
 	r.allowRoots(system)
 	for _, path := range append([]string{os.DevNull}, spec.Own...) {
-		if _, err := r.allowPath(path, rightsWrite, 0); err != nil {
+		if err := r.allowPath(path, rightsWrite); err != nil {
 			return nil, err
 		}
 	}
 	granted := map[string]os.FileInfo{}
 	for rights, paths := range map[uint64][]string{rightsRead: spec.Read, rightsWrite: spec.Write} {
 		for _, path := range paths {
-			info, err := r.allowPath(path, rights, unix.RESOLVE_NO_SYMLINKS)
+			info, err := r.allowGrant(path, rights)
 			if errors.Is(err, unix.ELOOP) {
 				return nil, fmt.Errorf("granting %s: the path holds a symbolic link that was not checked", path)
 			} else if err != nil && !errors.Is(err, unix.ENOENT) {
@@ -148,18 +161,35 @@ func (r *ruleset) allowPlugin(spec Spec, exe *os.File) (map[string]os.FileInfo, 
 	return granted, nil
 }
 
-func (r *ruleset) allowPath(path string, rights, resolve uint64) (os.FileInfo, error) {
-	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: resolve})
+// allowPath follows links.
+func (r *ruleset) allowPath(path string, rights uint64) error {
+	file, err := os.OpenFile(path, unix.O_PATH, 0)
+	if err != nil {
+		return fmt.Errorf("granting %s: %w", path, errors.Unwrap(err))
+	}
+	defer r.closeOrHold(file)
+	return r.allow(file, rights)
+}
+
+// allowGrant fails with ELOOP if the path holds a link.
+func (r *ruleset) allowGrant(path string, rights uint64) (os.FileInfo, error) {
+	file, info, err := broker.OpenWithoutLinks(path, func(os.FileInfo) {})
 	if err != nil {
 		return nil, fmt.Errorf("granting %s: %w", path, err)
 	}
-	file := os.NewFile(uintptr(fd), path)
-	if forgetsInodes(fd) {
+	defer r.closeOrHold(file)
+	if info.Mode()&os.ModeSymlink != 0 {
+		return nil, unix.ELOOP
+	}
+	return info, r.allow(file, rights)
+}
+
+func (r *ruleset) closeOrHold(file *os.File) {
+	if forgetsInodes(int(file.Fd())) {
 		r.held = append(r.held, file)
 	} else {
-		defer file.Close()
+		file.Close()
 	}
-	return r.allow(file, rights)
 }
 
 // forgetsInodes reports whether the file's file system may give it a new inode once nothing has it
@@ -176,17 +206,20 @@ func (r *ruleset) release() {
 	}
 }
 
-func (r *ruleset) allow(file *os.File, rights uint64) (os.FileInfo, error) {
+func (r *ruleset) allow(file *os.File, rights uint64) error {
 	info, err := file.Stat()
 	if err != nil {
-		return nil, err
+		return err
+	}
+	if rights == rightsWrite {
+		r.writable = append(r.writable, info)
 	}
 	if !info.IsDir() {
 		rights &= rightsOfFiles
 	}
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights & r.governed, Parent_fd: int32(file.Fd())}
 	if _, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.Fd(), unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0); errno != 0 {
-		return nil, fmt.Errorf("granting %s: %w", file.Name(), errno)
+		return fmt.Errorf("granting %s: %w", file.Name(), errno)
 	}
-	return info, nil
+	return nil
 }

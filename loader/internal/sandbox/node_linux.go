@@ -46,7 +46,7 @@ func (r *ruleset) allowNode(node *executable, pid int) error {
 	for _, pattern := range append(slices.Clip(nodeData), "/proc/"+strconv.Itoa(pid)+"/stat") {
 		paths, _ := filepath.Glob(pattern)
 		for _, path := range paths {
-			_, _ = r.allowPath(path, rightsRead, 0) // Node runs without any that the host may not read
+			_ = r.allowPath(path, rightsRead) // Node runs without any that the host may not read
 		}
 	}
 	condaRoots := filepath.Join(path, "../../ssl/cacert.pem")
@@ -81,10 +81,15 @@ func (r *ruleset) allowLibraries(loader, exe string) error {
 		return fmt.Errorf("listing the libraries of %s: %w: %s", exe, err, bytes.TrimSpace(listing))
 	}
 	for _, match := range regexp.MustCompile(`(?m)^\t(?:\S+ => )?(/.*) \(0x\w+\)$`).FindAllSubmatch(listing, -1) {
-		if _, err := r.allowPath(string(match[1]), rightsRead, 0); err != nil {
+		library := string(match[1])
+		if err := r.allowPath(library, rightsRead); err != nil {
 			return err
 		}
+		// Before version 2.34, glibc loads its DNS client at the first lookup.
+		if filepath.Base(library) == "libc.so.6" {
+			_ = r.allowPath(filepath.Join(library, "../libnss_dns.so.2"), rightsRead)
+			_ = r.allowPath(filepath.Join(library, "../libresolv.so.2"), rightsRead)
+		}
 	}
-	_, err = r.allowPath(loader, rightsRun, 0)
-	return err
+	return r.allowPath(loader, rightsRun)
 }

@@ -7,14 +7,16 @@
 //  2. While that boots, the host checks the plugin's digest, fills a Landlock ruleset (which
 //     files) and assembles a seccomp filter (which system calls).
 //  3. The launcher drops its capabilities, applies both and becomes the plugin.
-//  4. The host watches the plugin's memory until it ends.
+//  4. Until it ends, the host watches its memory, and answers the calls that the filter cannot judge.
 package sandbox
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"runtime"
@@ -31,7 +33,7 @@ type Spec struct {
 	// Args follow the name on the command line, where every user of the machine can read them.
 	Args []string
 	// Server is set for an MCP server. Others wrote it with no sandbox in mind, so it gets a few more
-	// system calls than a plugin that was built on the SDK.
+	// system calls than a plugin that was built on the SDK, and can change modes and times where it can write.
 	Server bool
 	// Node says that Executable is this machine's Node.js: the program itself (process.execPath), not a
 	// version manager's script. It may read its own libraries and data. It implies Server.
@@ -58,13 +60,27 @@ type Spec struct {
 	// Read and Write are granted files and folders. They must hold no symbolic link, so that what
 	// was checked is what is opened. One that does not exist grants nothing.
 	Read, Write []string
+	// Network, if set, gives the plugin ordinary TCP sockets and DNS, where the kernel lets the host answer
+	// for them. Elsewhere a Server fails with [ErrNoSockets], and any other plugin starts without.
+	Network Network
 	// MemoryMiB is the memory ceiling; 0 is none.
 	MemoryMiB int
 	// Unconfined runs the plugin with all the rights of the host, and no ceiling.
 	Unconfined bool
 }
 
+// Network decides on a plugin's connections and lookups, and makes them.
+type Network interface {
+	// Dial connects to an IP address and port. The connection has a CloseWrite method. A refusal is
+	// an [os.ErrPermission].
+	Dial(ctx context.Context, address string) (net.Conn, error)
+	// Answer returns the reply to a DNS query, or nil if there is none.
+	Answer(ctx context.Context, query []byte) []byte
+}
+
 var (
+	// ErrNoSockets is the error of a server that needs the network, where the host cannot answer for its sockets.
+	ErrNoSockets = errors.New("the sandbox cannot give sockets on this machine")
 	// ErrUnavailable is the error of a confined start on a machine that cannot confine.
 	ErrUnavailable = errors.New("no sandbox is available")
 	// ErrDigest is the error of an executable that does not match Spec.SHA256.
@@ -83,6 +99,8 @@ func (e *MemoryError) Error() string {
 type Process struct {
 	cmd     *exec.Cmd
 	granted map[string]os.FileInfo // nil for a path that did not exist
+	// unanswered says why the host does not answer the calls that the Spec asked it to.
+	unanswered error
 	// cleanups run once the process has ended.
 	cleanups []func()
 	// overrun is set before the process is killed for its memory.

@@ -17,7 +17,14 @@ import (
 // child is testdata/child, built.
 var child string
 
+// childVariable names a child that is built already, for runs of these tests where there is no Go.
+const childVariable = "OPENCLAW_TEST_SANDBOX_CHILD"
+
 func TestMain(m *testing.M) {
+	if child = os.Getenv(childVariable); child != "" {
+		m.Run()
+		return
+	}
 	dir, err := os.MkdirTemp("", "sandbox")
 	if err != nil {
 		panic(err)

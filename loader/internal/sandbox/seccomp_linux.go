@@ -49,15 +49,20 @@ func equalHigh(argument, value uint32) condition {
 
 // allowIf allows a call that meets all conditions, and fails any other.
 func allowIf(otherwise unix.Errno, conditions ...condition) verdict {
+	return choose(allow(), fail(otherwise), conditions...)
+}
+
+// choose gives then to a call that meets all conditions. otherwise must be one instruction.
+func choose(then, otherwise verdict, conditions ...condition) verdict {
 	var code verdict
 	for _, c := range conditions {
 		code = append(code, bpf.LoadAbsolute{Off: c.offset, Size: 4}, bpf.ALUOpConstant{Op: bpf.ALUOpAnd, Val: c.mask})
 		for i, value := range c.values {
 			code = append(code, bpf.JumpIf{Cond: bpf.JumpEqual, Val: value, SkipTrue: uint8(len(c.values) - i)})
 		}
-		code = append(code, fail(otherwise)...)
+		code = append(code, otherwise...)
 	}
-	return append(code, allow()...)
+	return append(code, then...)
 }
 
 // span gives one verdict to the system calls from first up to the next span.

@@ -5,7 +5,7 @@ package sandbox
 import "golang.org/x/sys/unix"
 
 // policy says what the process pid may ask of the kernel; any other system call fails with EPERM.
-// Landlock judges the paths. What is left out on purpose:
+// Landlock judges the paths. What is left out on purpose, unless the host answers it:
 //
 //   - sockets, new processes, and signals, tracing or priorities aimed at another process;
 //   - chmod, chown, utimes, xattrs and inotify, which Landlock does not govern;
@@ -91,6 +91,11 @@ func allowServer(verdicts map[uint32]verdict) {
 // allowOpen refuses the opens that early Landlock misjudges: one that truncates without asking to
 // write, and access mode 3, which asks for neither reading nor writing.
 func allowOpen(flagsArgument uint32) verdict {
-	return allowIf(unix.EACCES, masked(flagsArgument, unix.O_ACCMODE|unix.O_TRUNC,
+	return allowIf(unix.EACCES, noSetID(flagsArgument+1), masked(flagsArgument, unix.O_ACCMODE|unix.O_TRUNC,
 		unix.O_RDONLY, unix.O_WRONLY, unix.O_RDWR, unix.O_WRONLY|unix.O_TRUNC, unix.O_RDWR|unix.O_TRUNC))
+}
+
+// noSetID keeps a plugin from creating a program that would run with its user's rights for anyone.
+func noSetID(modeArgument uint32) condition {
+	return masked(modeArgument, unix.S_ISUID|unix.S_ISGID, 0)
 }

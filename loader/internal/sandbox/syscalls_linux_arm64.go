@@ -8,3 +8,5 @@ const auditArch = unix.AUDIT_ARCH_AARCH64
 func archSyscalls() []uint32 { return nil }
 
 func archVerdicts(map[uint32]verdict) {}
+
+func archChmod() []uint32 { return nil }

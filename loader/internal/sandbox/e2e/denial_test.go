@@ -178,7 +178,11 @@ func TestNetwork(t *testing.T) {
 			{"get", redirect.URL, network(redirecting), line, network(redirecting, address)},
 			{"get", "http://" + name, network(name), "is a loopback address", chosen},
 			{"get", target.URL, network("*"), "is a loopback address", network("*", address)},
-			{"dial", address, network(address), "connect with sdk.Dial", unconfined},
+			{"dial", address, bare, line, network(address)},
+			{"dial", address, network(redirecting), line, network(address)},
+			{"dial", name, network(name), "is a loopback address", chosen},
+			{"dial", name, network(address), `permissions: network: ["localhost"]`, chosen},
+			{"listen", "127.0.0.1:0", network("*"), "routes", unconfined},
 			{"listen", "127.0.0.1:0", bare, "routes", unconfined},
 			{"socketpair", "", bare, "operation not permitted", unconfined},
 		} {
@@ -186,13 +190,19 @@ func TestNetwork(t *testing.T) {
 		}
 		for _, family := range []int{syscall.AF_INET, syscall.AF_UNIX} {
 			for _, kind := range []int{syscall.SOCK_STREAM, syscall.SOCK_DGRAM} {
-				denial{"socket", fmt.Sprint(family, kind), network("*"), "operation not permitted", unconfined}.test(t)
+				denial{"socket", fmt.Sprint(family, kind), bare, "operation not permitted", unconfined}.test(t)
 			}
 		}
 		// Which of these a kernel has varies, so they have no twin.
-		m := newMachine(t, network("*"))
+		m, offline := newMachine(t, network("*")), newMachine(t, bare)
 		for family := range 46 {
-			m.fails("socket", fmt.Sprint(family, syscall.SOCK_DGRAM), "operation not permitted")
+			offline.fails("socket", fmt.Sprint(family, syscall.SOCK_DGRAM), "operation not permitted")
+			if family == syscall.AF_INET || family == syscall.AF_INET6 {
+				m.fails("socket", fmt.Sprint(family, syscall.SOCK_RAW), "protocol not supported")
+			} else {
+				m.fails("socket", fmt.Sprint(family, syscall.SOCK_DGRAM), "operation not permitted")
+				m.fails("socket", fmt.Sprint(family, syscall.SOCK_STREAM), "operation not permitted")
+			}
 		}
 		m.fails("get", "http://"+name, "the sandbox denied")
 		if log := m.log(); !strings.Contains(log, "the sandbox denied a connection to "+name) {

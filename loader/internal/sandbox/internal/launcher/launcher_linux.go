@@ -21,9 +21,11 @@ type Plan struct {
 	// ArgCount is how many of the strings are arguments, the name included.
 	ArgCount uint64
 	// Umask replaces the host's, unless it is 0.
-	Umask     uint64
-	FilterLen uint64
-	Filter    [512]syscall.SockFilter
+	Umask uint64
+	// FilterFlags may ask for a listener, which the launcher then sends to the host.
+	FilterFlags uint64
+	FilterLen   uint64
+	Filter      [512]syscall.SockFilter
 }
 
 // Bytes is the plan as it is sent. Both ends are the same executable, so they agree on the layout.
@@ -89,21 +91,48 @@ func launch(control int) (step string, errno syscall.Errno) {
 	if _, _, errno = syscall.RawSyscall6(syscall.SYS_PRCTL, prSetNoNewPrivs, 1, 0, 0, 0, 0); errno != 0 {
 		return "setting no_new_privs", errno
 	}
-	header, none := [2]uint32{capabilityVersion3}, [6]uint32{}
-	if _, _, errno = syscall.RawSyscall(syscall.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&none)), 0); errno != 0 {
+	if errno = dropCapabilities(); errno != 0 {
 		return "dropping capabilities", errno
 	}
 	if _, _, errno = syscall.RawSyscall(sysLandlockRestrictSelf, ruleset, 0, 0); errno != 0 {
 		return "applying Landlock", errno
 	}
 	filter := syscall.SockFprog{Len: uint16(plan.FilterLen), Filter: &plan.Filter[0]}
-	if _, _, errno = syscall.RawSyscall(sysSeccomp, seccompSetModeFilter, 0, uintptr(unsafe.Pointer(&filter))); errno != 0 {
+	listener, _, errno := syscall.RawSyscall(sysSeccomp, seccompSetModeFilter, uintptr(plan.FilterFlags), uintptr(unsafe.Pointer(&filter)))
+	if errno != 0 {
 		return "applying seccomp", errno
+	}
+	if plan.FilterFlags != 0 {
+		// The listener closes on exec, so the plugin cannot answer its own calls.
+		if errno = send(control, int(listener)); errno != 0 {
+			return "handing over the listener", errno
+		}
 	}
 	var noPath byte
 	_, _, errno = syscall.RawSyscall6(sysExecveat, executable, uintptr(unsafe.Pointer(&noPath)),
 		uintptr(unsafe.Pointer(&argv[0])), uintptr(unsafe.Pointer(&env[0])), atEmptyPath, uintptr(plan.ExecKey))
 	return StepExec, errno
+}
+
+// dropCapabilities calls capset only if there are any: systemd's SystemCallFilter=~@privileged forbids it.
+func dropCapabilities() syscall.Errno {
+	header, held, none := [2]uint32{capabilityVersion3}, [6]uint32{}, [6]uint32{}
+	_, _, errno := syscall.RawSyscall(syscall.SYS_CAPGET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&held)), 0)
+	if errno != 0 || held != none {
+		_, _, errno = syscall.RawSyscall(syscall.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&none)), 0)
+	}
+	return errno
+}
+
+// send passes a descriptor. syscall.Sendmsg would first ask for the socket's type, which the filter may deny.
+func send(control, fd int) syscall.Errno {
+	rights := syscall.UnixRights(fd)
+	message := syscall.Msghdr{
+		Iov: &syscall.Iovec{Base: new(byte), Len: 1}, Iovlen: 1,
+		Control: &rights[0], Controllen: uint64(len(rights)),
+	}
+	_, _, errno := syscall.RawSyscall(syscall.SYS_SENDMSG, uintptr(control), uintptr(unsafe.Pointer(&message)), 0)
+	return errno
 }
 
 // receive waits for the host's one message. The plan is nil if none came whole.

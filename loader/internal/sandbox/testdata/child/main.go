@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"strconv"
 	"strings"
@@ -14,8 +15,21 @@ import (
 
 var kept [][]byte
 
+// actions print a result or an error.
+var actions = map[string]func(args []string) (any, error){}
+
+// main stays on the first thread, so that a signal can be aimed at it.
+func init() { runtime.LockOSThread() }
+
 func main() {
 	action, argument, _ := strings.Cut(os.Getenv("DO"), " ")
+	if act, ok := actions[action]; ok {
+		result, err := act(strings.Fields(argument))
+		if err != nil {
+			result = err
+		}
+		fmt.Print(result)
+	}
 	switch action {
 	case "env":
 		fmt.Println(strings.Join(os.Environ(), "\n"))
