@@ -45,8 +45,8 @@ func Main(register func(*API)) {
 }
 
 // Dial opens a TCP connection to a host that the manifest's permissions.network declares.
-// It fits the DialContext field of most client libraries. Name resolution happens in the host,
-// TLS in the plugin.
+// Name resolution happens in the host. The connection is plain TCP: a library that is given Dial may
+// leave TLS to it, and then send in the clear. Libraries' own dialers work in the sandbox, so prefer them.
 func Dial(ctx context.Context, network, address string) (net.Conn, error) {
 	streams := relay.Load()
 	if streams == nil {
