@@ -1,11 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/openclaw-go/openclaw/loader"
 	"github.com/openclaw-go/openclaw/loader/install"
 	"github.com/openclaw-go/openclaw/loader/lock"
 	"github.com/openclaw-go/openclaw/schema/diag"
@@ -14,6 +14,9 @@ import (
 
 // describeRequest is what the user is shown before being asked about a plugin.
 func describeRequest(c *install.Change) string {
+	if c.New == nil {
+		return block(fmt.Sprintf("%s %s would be uninstalled", c.ID, c.Old.Version), c.Notes)
+	}
 	head := fmt.Sprintf("%s %s from %s", c.ID, c.New.Version, c.New.Source)
 	if c.Old != nil && c.Old.Digest != c.New.Digest {
 		head += fmt.Sprintf(" (installed: %s from %s)", c.Old.Version, c.Old.Source)
@@ -36,6 +39,8 @@ func signerLines(c *install.Change) []string {
 	switch {
 	case c.Trust == install.OwnSource:
 		line = "is built from your own source"
+	case c.Trust == install.Folder:
+		line = "is built from a folder, and holds the code of an MCP server that someone else may have written"
 	case c.Trust == install.TrustRule:
 		line += ", which a trust rule names"
 	case c.Trust == install.OwnKey:
@@ -68,10 +73,7 @@ func signedBy(r *lock.Release) string {
 func powerLines(c *install.Change) []string {
 	var lines []string
 	if c.Unconfined {
-		why := "sandbox: false"
-		if support := loader.Sandbox(); !support.Available {
-			why = support.Reason
-		}
+		why := cmp.Or(c.NoSandbox, "sandbox: false")
 		lines = append(lines, fmt.Sprintf("runs without a sandbox (%s): it can do all that you can, whatever it declares", why))
 	}
 	for _, gain := range c.Gains {

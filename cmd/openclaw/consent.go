@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/publish"
-	"github.com/openclaw-go/openclaw/loader"
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/install"
 	"github.com/openclaw-go/openclaw/schema"
@@ -32,7 +31,8 @@ func (f *trustFlags) register(cmd *cobra.Command) {
 
 func (f trustFlags) permits() (p install.Permit) {
 	for permit, given := range map[install.Permit]bool{
-		install.Grants: f.yes, install.Unsigned: f.unsigned, install.SignerChange: f.signerChange, install.NoSandbox: f.noSandbox,
+		install.Grants | install.GuardLess: f.yes, install.Unsigned: f.unsigned,
+		install.SignerChange: f.signerChange, install.NoSandbox: f.noSandbox,
 	} {
 		if given {
 			p |= permit
@@ -76,7 +76,9 @@ func (d *dialogue) finish(err error) error {
 	var secrets []string
 	for _, c := range refusal.Changes {
 		d.app.notef("%s", describeRequest(c))
-		secrets = append(secrets, c.Manifest.Secrets...)
+		if c.New != nil {
+			secrets = append(secrets, c.Manifest.Secrets...)
+		}
 	}
 	return fmt.Errorf("%w; to accept, run:\n  %s", err, diag.Line(acceptingCommand(os.Args, refusal.Missing.Flags(), secrets)))
 }
@@ -86,9 +88,16 @@ func (d *dialogue) ask(ctx context.Context, c *install.Change, question install.
 		d.shown[c] = true
 		d.app.notef("%s", describeRequest(c))
 	}
-	prompt := fmt.Sprintf("Accept %s %s?", c.ID, c.New.Version)
-	if question == install.NoSandbox {
+	var prompt string
+	switch {
+	case question == install.NoSandbox:
 		prompt = fmt.Sprintf("Let %s run without a sandbox, able to do all that you can?", c.ID)
+	case c.New == nil:
+		prompt = fmt.Sprintf("Uninstall %s, and let through what it blocks?", c.ID)
+	case question == install.GuardLess:
+		prompt = fmt.Sprintf("Let %s check less than before?", c.ID)
+	default:
+		prompt = fmt.Sprintf("Accept %s %s?", c.ID, c.New.Version)
 	}
 	_, _ = fmt.Fprintf(d.app.stderr, "%s [y/N] ", diag.Line(prompt))
 
@@ -144,8 +153,8 @@ func (a *app) fetchToRun(ctx context.Context, ref string, trust trustFlags) (*in
 	if err := d.finish(err); err != nil {
 		return nil, err
 	}
-	if support := loader.Sandbox(); !support.Available {
-		a.notef("%s runs without a sandbox: %s", trial.ID, support.Reason)
+	if trial.NoSandbox != "" {
+		a.notef("%s runs without a sandbox: %s", trial.ID, trial.NoSandbox)
 	}
 	return trial, nil
 }

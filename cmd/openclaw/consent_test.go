@@ -288,9 +288,35 @@ func TestConsentToNoSandbox(t *testing.T) {
 	}
 	_, err := bare("install", "--yes", "--no-sandbox", v.repo("one"))
 	noError(t, err)
-	says(t, m.read("openclaw.yaml"), "sandbox: false")
 	_, err = bare("call", "one")
 	noError(t, err)
+
+	// The yes stays in this home, and with this signer.
+	says(t, m.read("openclaw.yaml")+m.read("openclaw.lock"), "!sandbox")
+	if loader.Sandbox().Available {
+		says(t, m.ok("list", "--json"), `"sandbox": true`)
+	}
+	m = m.clone()
+	shared := m.read("openclaw.yaml") + m.read("openclaw.lock")
+	if out, err := bare("install", "--frozen"); err != nil || !strings.Contains(out, "--no-sandbox") {
+		t.Fatalf("another home: %v\n%s", err, out)
+	}
+	if _, err = bare("call", "one"); err == nil {
+		t.Fatal("the yes came along with config and lock")
+	}
+	for _, args := range [][]string{{"install", "--frozen", "--no-sandbox"}, {"call", "one"}, {"install"}} {
+		_, err = bare(args...)
+		noError(t, err)
+	}
+	if m.read("openclaw.yaml")+m.read("openclaw.lock") != shared {
+		t.Error("the yes changed a shared file")
+	}
+	v.publish("one", "1.1.0")
+	_, err = bare("update")
+	noError(t, err)
+	v.under(registrytest.Key(t)).publish("one", "1.2.0")
+	out, _ := bare("update", "--yes", "--allow-signer-change")
+	says(t, out, " --no-sandbox\n")
 }
 
 func TestAcceptingCommandHidesSecrets(t *testing.T) {

@@ -76,7 +76,7 @@ func (c *Config) Unset(ctx context.Context, path []string) (removed bool, err er
 	return removed, err
 }
 
-// change is [Edit] that then deletes the files of [Config.SetSecret] which the config has stopped referring to.
+// change is [Edit] that then deletes the files of [Config.SetSecret] which no config refers to any more.
 func (c *Config) change(ctx context.Context, edit func(*Editor) error) error {
 	var before, after []string
 	err := Edit(ctx, c.Paths, func(e *Editor) error {
@@ -86,7 +86,7 @@ func (c *Config) change(ctx context.Context, edit func(*Editor) error) error {
 		return err
 	})
 	for _, file := range before {
-		if err == nil && c.madeSecretFile(file) && !slices.Contains(after, file) {
+		if err == nil && c.madeSecretFile(file) && !slices.Contains(after, file) && !c.othersMayUse(file) {
 			_ = os.Remove(file) // it may be gone already
 		}
 	}

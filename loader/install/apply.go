@@ -76,3 +76,17 @@ func (a *applier) spec(s *step) runner.Spec {
 		Unconfined: s.Unconfined,
 	}
 }
+
+// acceptUnconfined records in the home which plugins the user lets run on this machine without a sandbox.
+func (a *applier) acceptUnconfined(steps []*step) error {
+	for _, s := range steps {
+		if !s.acceptUnconfined {
+			continue
+		}
+		if err := installed.AcceptUnconfined(a.planned.Config, s.ID, s.New); err != nil {
+			return about(s.ID, err)
+		}
+		s.notef("this home now lets it run without a sandbox, for as long as the machine has none")
+	}
+	return nil
+}

@@ -14,7 +14,7 @@ type Change struct {
 	Action Action
 	// Old and New are the plugin's lock entry before and after; nil is none.
 	Old, New *lock.Release
-	// Manifest is that of New.
+	// Manifest is that of New or, for a removal, that of Old if the store has it.
 	Manifest *schema.Manifest
 
 	// Gains is what New can do that has not been agreed to.
@@ -29,6 +29,8 @@ type Change struct {
 	Pinned *lock.Release
 	// Unconfined plugins run without the sandbox.
 	Unconfined bool
+	// NoSandbox says why this machine has no sandbox, if that is why the plugin runs unconfined.
+	NoSandbox string
 
 	// Notes are sentences about what the operator might not expect.
 	Notes []string
@@ -59,6 +61,8 @@ const (
 	TrustRule
 	OwnKey
 	OwnSource
+	// Folder is a source folder that holds someone else's code.
+	Folder
 )
 
 // changesLock reports whether the plugin's lock entry is replaced, added or removed.

@@ -17,7 +17,7 @@ import (
 func (a *applier) commit(ctx context.Context, steps []*step, rewrite bool) error {
 	cfg := a.planned.Config
 	steps = slices.DeleteFunc(slices.Clone(steps), func(s *step) bool { return !s.writes() })
-	err := rememberConfig(cfg)
+	err := cfg.Remember()
 	idle := len(steps) == 0 && !rewrite
 	if idle && a.endHold == nil {
 		// The home may be read-only, and then has no gc that needs the record.
@@ -135,8 +135,8 @@ func nextEntry(locked *lock.File, c *Change) *lock.Entry {
 		return nil
 	}
 	entry, ok := locked.Plugins[c.ID]
-	if replaced := entry.Release; ok && replaced.Digest != c.New.Digest {
-		entry.Previous = &replaced
+	if ok && entry.Digest != c.New.Digest {
+		entry.Previous = c.Old
 	}
 	entry.Release = *c.New
 	return &entry

@@ -3,6 +3,7 @@ package install
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -16,8 +17,12 @@ const (
 	Unsigned
 	// SignerChange accepts another publisher than the one that the id is pinned to.
 	SignerChange
-	// NoSandbox lets a pulled plugin run unconfined, and records that in the config.
+	// NoSandbox lets a pulled plugin run unconfined. That is recorded in the config or, if the machine has no
+	// sandbox, in the home.
 	NoSandbox
+	// GuardLess accepts that a plugin's blocking hooks check less than before, or go with the plugin.
+	// If they go, the [Change] has no New.
+	GuardLess
 )
 
 // Has reports whether p includes all of other.
@@ -26,8 +31,8 @@ func (p Permit) Has(other Permit) bool { return p&other == other }
 // Flags lists the command-line flags that give p.
 func (p Permit) Flags() []string {
 	var flags []string
-	for i, flag := range []string{"--yes", "--allow-unsigned", "--allow-signer-change", "--no-sandbox"} {
-		if p.Has(1 << i) {
+	for i, flag := range []string{"--yes", "--allow-unsigned", "--allow-signer-change", "--no-sandbox", "--yes"} {
+		if p.Has(1<<i) && !slices.Contains(flags, flag) {
 			flags = append(flags, flag)
 		}
 	}
@@ -46,7 +51,9 @@ type Refusal struct {
 func (r *Refusal) Error() string {
 	names := make([]string, len(r.Changes))
 	for i, c := range r.Changes {
-		names[i] = c.ID + " " + c.New.Version
+		if names[i] = "the removal of " + c.ID; c.New != nil {
+			names[i] = c.ID + " " + c.New.Version
+		}
 	}
 	if r.Declined {
 		return fmt.Sprintf("%s was declined, so nothing was changed", strings.Join(names, ", "))
@@ -72,7 +79,7 @@ func (in *Installer) consent(ctx context.Context, changes []*Change) error {
 		return refusal
 	}
 	for _, c := range refusal.Changes {
-		for _, question := range []Permit{Grants, NoSandbox} {
+		for _, question := range []Permit{Grants, GuardLess, NoSandbox} {
 			if !(c.Needs &^ in.Allow).Has(question) {
 				continue
 			}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/openclaw-go/openclaw/loader/config"
+	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
 	"github.com/openclaw-go/openclaw/loader/lock"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/schema/diag"
@@ -15,9 +16,11 @@ import (
 type terms struct {
 	purpose purpose
 	// frozen refuses any change to the lock, and takes the lock as the consent.
-	frozen     bool
-	allow      Permit
-	hasSandbox bool
+	frozen bool
+	// merge resolves a merge conflict in the lock.
+	merge   bool
+	allow   Permit
+	machine sandbox.Capabilities
 	// lockFile is for messages.
 	lockFile string
 }
@@ -41,6 +44,8 @@ type step struct {
 	entry *config.Plugin
 	// sandbox is the value to write for that key of the config; nil leaves it.
 	sandbox *bool
+	// acceptUnconfined is set if the home is to record the yes to running without a sandbox.
+	acceptUnconfined bool
 }
 
 // writes reports whether the step touches config or lock.
@@ -51,7 +56,8 @@ func decide(f *facts, t terms) (*step, error) {
 	s := &step{Change: &Change{ID: f.id, Old: f.old(), Notes: f.notes}, artifact: f.artifact}
 	switch {
 	case f.goal == remove:
-		s.Action = Removed
+		s.Action, s.Manifest = Removed, f.oldManifest
+		s.checkGuard(f)
 		return s, nil
 	case f.goal == keepLocked && f.intact:
 		s.Action, s.New, s.Manifest = Unchanged, s.Old, f.release.Manifest
@@ -71,6 +77,9 @@ func decide(f *facts, t terms) (*step, error) {
 			s.Action, s.Gains, s.Review = Fetched, nil, nil
 		}
 		return s, nil
+	}
+	if t.purpose == toInstall && s.writes() {
+		s.checkGuard(f)
 	}
 	if t.frozen {
 		s.Needs = 0
@@ -192,11 +201,17 @@ func needsGrants(c *Change, f *facts, t terms) bool {
 	return c.Old == nil || len(c.Gains) > 0 || takesOver || c.lostTrustRule()
 }
 
-// skipReason says why an update stays at the locked release rather than move to version; it is empty if it moves.
-func skipReason(locked *lock.Entry, version string) string {
-	// Whoever can delete a tag could otherwise bring back a version with a known hole.
-	if older(version, locked.Version) {
+// skipReason says why an update stays at the locked release rather than move to the one that it found.
+// It is empty if the update goes ahead. source is the reference by which the operator can install that release.
+func skipReason(locked *lock.Entry, found *registry.Release, source registry.Reference) string {
+	version, previous := found.Manifest.Version, locked.Previous
+	switch {
+	case older(version, locked.Version):
+		// Whoever can delete a tag could otherwise bring back a version with a known hole.
 		return fmt.Sprintf("the newest version at %s is now %s, which is older", locked.Source, version)
+	case previous != nil && previous.Digest == string(found.Digest):
+		return fmt.Sprintf("%s is skipped, because you went back from it; to take it, run `%s`",
+			version, diag.Command("install", source.String()))
 	}
 	return ""
 }

@@ -15,8 +15,10 @@ func (s *step) chooseSigner(f *facts) {
 		s.Trust, s.New.Trusted = TrustRule, true
 	}
 	switch old := s.Old; {
-	case f.ref.Kind == registry.Source:
+	case s.code().IsOwnSource():
 		s.Trust = OwnSource
+	case f.ref.Kind == registry.Source:
+		s.Trust = Folder
 	case len(f.signers) > 0:
 		s.signature = f.signers[0]
 		s.New.Signer, s.New.Signature = s.signature.Key.String(), string(s.signature.Digest)
@@ -51,7 +53,7 @@ func (s *step) assignOwner(f *facts) {
 		s.New.Inherits = s.New.Owner() + "+"
 	}
 	var pinned *lock.Release
-	if i := slices.IndexFunc(past, func(u uninstalled) bool { return !isOwnSource(u.release()) }); i >= 0 {
+	if i := slices.IndexFunc(past, func(u uninstalled) bool { return !isFolderSource(u.release()) }); i >= 0 {
 		pinned = past[i].release()
 	}
 	s.comparePublisher(f, pinned)
@@ -69,7 +71,7 @@ func (s *step) comparePublisher(f *facts, pinned *lock.Release) {
 	}
 	switch {
 	case pinned == nil, s.Trust == TrustRule, s.Trust == OwnSource:
-	case s.Trust == OwnKey && isOwnSource(pinned):
+	case s.Trust == OwnKey && isFolderSource(pinned):
 		// An author moves from their folder to the release that they published from it.
 	default:
 		s.Needs |= SignerChange
@@ -81,4 +83,4 @@ func publisher(r *lock.Release) string {
 	return lock.Release{Source: r.Source, Signer: r.Signer}.Owner()
 }
 
-func isOwnSource(r *lock.Release) bool { return r.Repository().Kind == registry.Source }
+func isFolderSource(r *lock.Release) bool { return r.Repository().Kind == registry.Source }

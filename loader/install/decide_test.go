@@ -7,6 +7,7 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/openclaw-go/openclaw/loader/config"
+	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
 	"github.com/openclaw-go/openclaw/loader/lock"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/registrytest"
@@ -49,6 +50,7 @@ func TestDecide(t *testing.T) {
 		ownFolder         = func(s *scene) { from("./notes")(s); unsigned(s) }
 		typed             = func(s *scene) { s.typed, s.named, s.record = true, true, true }
 		wantsMore         = func(s *scene) { s.release.Manifest.Permissions.Workspace = schema.AccessWrite }
+		server            = func(s *scene) { s.release.Manifest.MCP = &schema.Server{} }
 		underRule         = func(s *scene) { s.underTrustRule = true }
 		wasUnderRule      = func(s *scene) { s.locked.Trusted = true }
 		wasUnsigned       = func(s *scene) { s.locked.Signer, s.locked.Signature = "", "" }
@@ -58,7 +60,7 @@ func TestDecide(t *testing.T) {
 		tagMoved       = func(s *scene) { s.release.Digest = digest.FromString("other") }
 		misnamed       = func(s *scene) { from("example.com/acme/other")(s); s.otherName = "other" }
 		frozen         = func(s *scene) { s.frozen, s.goal = true, keepLocked }
-		noSandbox      = func(s *scene) { s.hasSandbox = false }
+		noSandbox      = func(s *scene) { s.machine = sandbox.Capabilities{Reason: "none here"} }
 		sandboxOff     = func(s *scene) { s.settings.Sandbox = false }
 		allowNoSandbox = func(s *scene) { s.allow = NoSandbox }
 		pulling        = func(s *scene) { s.purpose = toStore }
@@ -105,8 +107,15 @@ func TestDecide(t *testing.T) {
 		{"a run with permissions asks", given{running, wantsMore}, "installed --yes"},
 		{"a run ignores the entry's sandbox: false", given{running, hasOlder, sandboxOff}, "updated"},
 
-		{"no sandbox needs its own yes", given{noSandbox}, "installed --yes --no-sandbox unconfined sandbox:false"},
-		{"except for one's own folder", given{noSandbox, ownFolder, typed}, "installed unconfined entry"},
+		{"no sandbox needs its own yes", given{noSandbox}, "installed --yes --no-sandbox unconfined accept"},
+		{"which is asked once", given{hasOlder, noSandbox, func(s *scene) { s.unconfinedAccepted = true }}, "updated unconfined"},
+		{"and counts for nothing beside a sandbox", given{hasOlder, func(s *scene) { s.unconfinedAccepted = true }}, "updated"},
+		{"frozen does not ask for it", given{hasSame, frozen, noSandbox}, "fetched"},
+		{"but takes the flag", given{hasSame, frozen, noSandbox, allowNoSandbox}, "fetched --no-sandbox unconfined accept"},
+		{"it does not hand a shared sandbox: false to a stranger", given{hasOlder, sandboxOff, byStranger, noSandbox, allowNoSandbox},
+			"updated --allow-signer-change --no-sandbox unconfined accept sandbox:true inherits"},
+		{"a server's folder is not one's own", given{noSandbox, ownFolder, typed, server}, "installed --yes --no-sandbox unconfined accept entry"},
+		{"one's own folder needs no such yes", given{noSandbox, ownFolder, typed}, "installed unconfined entry"},
 		{"--no-sandbox is for the plugins named", given{hasOlder, allowNoSandbox}, "updated"},
 		{"and is recorded", given{hasOlder, allowNoSandbox, typed}, "updated unconfined sandbox:false"},
 		{"sandbox: false stays with the signer", given{hasOlder, sandboxOff}, "updated unconfined"},
@@ -114,7 +123,7 @@ func TestDecide(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			release := &registry.Release{Digest: digest.FromString("1.1.0"), Manifest: registrytest.Manifest(t, "notes", "1.1.0")}
-			s := &scene{&facts{request: request{id: "notes"}, artifact: artifact{release: release}, signers: signed(acme)}, terms{hasSandbox: true}}
+			s := &scene{&facts{request: request{id: "notes"}, artifact: artifact{release: release}, signers: signed(acme)}, terms{machine: sandbox.Capabilities{Available: true}}}
 			from(source)(s)
 			for _, change := range c.given {
 				change(s)
@@ -138,6 +147,7 @@ func describe(s *step) string {
 		}
 	}
 	add("unconfined", s.Unconfined)
+	add("accept", s.acceptUnconfined)
 	add("sandbox:true", s.sandbox != nil && *s.sandbox)
 	add("sandbox:false", s.sandbox != nil && !*s.sandbox)
 	add("entry", s.entry != nil)

@@ -26,7 +26,7 @@ type Installer struct {
 	Config config.Options
 	// Allow is the consent that is given beforehand.
 	Allow Permit
-	// Ask puts one question, [Grants] or [NoSandbox], about one plugin. Calls do not overlap.
+	// Ask puts one question, [Grants], [GuardLess] or [NoSandbox], about one plugin. Calls do not overlap.
 	// The other permits are never asked for: they must be in Allow.
 	Ask func(context.Context, *Change, Permit) (bool, error)
 	// Build compiles the plugin source in dir and publishes it to an OCI layout folder.
@@ -50,8 +50,9 @@ func (in *Installer) Pull(ctx context.Context, refs ...string) ([]*Change, error
 }
 
 // Sync makes lock and store match the config. A locked plugin stays at its version while the config allows it.
+// It also resolves a merge conflict in the lock.
 func (in *Installer) Sync(ctx context.Context) ([]*Change, error) {
-	return in.run(ctx, terms{}, everything, (*job).install)
+	return in.run(ctx, terms{merge: true}, everything, (*job).install)
 }
 
 // Frozen is Sync that fails if the lock would change. It takes the lock as the consent,

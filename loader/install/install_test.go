@@ -154,3 +154,25 @@ func TestCallsSideBySideLoseNothing(t *testing.T) {
 		t.Errorf("another home: %s", got)
 	}
 }
+
+func TestUpdateSkipsTheReleaseThatWasRolledBack(t *testing.T) {
+	r, ctx := newRig(t), t.Context()
+	one := r.publish("one", "1.0.0")
+	r.did(r.Install(ctx, one+":^1"))
+	r.publish("one", "1.1.0")
+	rollBack := func() {
+		_, err := r.Rollback(ctx, "one")
+		r.check(err)
+	}
+	r.did(r.Update(ctx))
+	rollBack()
+	changes, err := r.Update(ctx)
+	r.equal(r.did(changes, err), "unchanged one 1.0.0")
+	if notes := strings.Join(changes[0].Notes, "\n"); !strings.Contains(notes, "1.1.0 is skipped") || !strings.Contains(notes, one+":^1") {
+		t.Errorf("the notes are %q", notes)
+	}
+	r.equal(r.did(r.Install(ctx, one+":^1")), "updated one 1.1.0")
+	rollBack()
+	r.publish("one", "1.1.1")
+	r.equal(r.did(r.Update(ctx)), "updated one 1.1.1")
+}

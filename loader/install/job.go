@@ -27,16 +27,21 @@ type job struct {
 }
 
 func (in *Installer) begin(t terms) (*job, error) {
-	load := func() (*installed.Set, error) { return installed.Load(in.Config) }
-	set, err := load()
+	set, merges, err := load(in.Config, t.merge)
 	if err != nil {
 		return nil, err
 	}
-	t.allow, t.hasSandbox, t.lockFile = in.Allow, sandbox.Support().Available, set.Config.LockFile
-	return &job{
+	reload := func() (*installed.Set, error) {
+		set, _, err := load(in.Config, t.merge)
+		return set, err
+	}
+	t.allow, t.machine, t.lockFile = in.Allow, sandbox.Support(), set.Config.LockFile
+	j := &job{
 		Installer: in, terms: t, set: set, resolver: newResolver(in, set, t),
-		applier: &applier{planned: set, store: store.Open(set.Config.Home), load: load, warnf: in.warnf},
-	}, nil
+		applier: &applier{planned: set, store: store.Open(set.Config.Home), load: reload, warnf: in.warnf},
+	}
+	j.resolver.merges = merges
+	return j, nil
 }
 
 func (j *job) close() {
@@ -94,7 +99,10 @@ func (j *job) install(ctx context.Context, steps []*step) error {
 	if err != nil {
 		return err
 	}
-	if err := j.applier.commit(ctx, steps, j.set.Lock.Interrupted && !j.terms.frozen); err != nil || j.terms.frozen {
+	if err := j.applier.acceptUnconfined(steps); err != nil {
+		return err
+	}
+	if err := j.applier.commit(ctx, steps, j.set.Lock.NeedsRewrite && !j.terms.frozen); err != nil || j.terms.frozen {
 		return err
 	}
 	// A release that was already in the store has its record, and its home may be read-only.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/openclaw-go/openclaw/loader/internal/record"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/signature"
 	"github.com/openclaw-go/openclaw/registry/store"
@@ -28,7 +29,7 @@ type pulled struct {
 }
 
 func pullsDir(home, repository string) string {
-	return filepath.Join(home, pulledDir, fileNameFor(repository))
+	return filepath.Join(home, pulledDir, record.Name(repository))
 }
 
 // recordPulls records the releases that came into the store, for a later offline install.
@@ -37,8 +38,8 @@ func recordPulls(steps []*step) error {
 		if s.pullsDir == "" {
 			continue
 		}
-		record := pulled{Version: s.New.Version, Digest: s.release.Digest, Signer: s.signature.Key, Signature: s.signature.Digest}
-		if err := writeRecord(filepath.Join(s.pullsDir, fileNameFor(record.Version)+".json"), record); err != nil {
+		p := pulled{Version: s.New.Version, Digest: s.release.Digest, Signer: s.signature.Key, Signature: s.signature.Digest}
+		if err := record.Write(filepath.Join(s.pullsDir, record.Name(p.Version)+".json"), p); err != nil {
 			return err
 		}
 	}
@@ -47,7 +48,7 @@ func recordPulls(steps []*step) error {
 
 // forgetPulls drops the records of releases that the store no longer has.
 func forgetPulls(home string, st *store.Store) error {
-	return eachRecord(filepath.Join(home, pulledDir), func(path string, p pulled) error {
+	return record.Each(filepath.Join(home, pulledDir), func(path string, p pulled) error {
 		if _, err := st.Release(p.Digest); !errors.Is(err, registry.ErrNotFound) {
 			return nil
 		}
@@ -73,7 +74,7 @@ func (o offline) Fetch(_ context.Context, ref registry.Reference) (*registry.Rel
 		return release, err
 	}
 	var best *registry.Release
-	err := eachRecord(o.pulls, func(_ string, p pulled) error {
+	err := record.Each(o.pulls, func(_ string, p pulled) error {
 		ok, err := registry.Satisfies(p.Version, ref.Version)
 		if ok && (best == nil || older(best.Manifest.Version, p.Version)) {
 			if release, err := o.store.Release(p.Digest); err == nil {
@@ -95,7 +96,7 @@ func (o offline) Signature(_ context.Context, digest registry.Digest) (registry.
 func (o offline) Signatures(_ context.Context, release registry.Digest) ([]registry.Signature, error) {
 	var signatures []registry.Signature
 	known := false
-	err := eachRecord(o.pulls, func(_ string, p pulled) error {
+	err := record.Each(o.pulls, func(_ string, p pulled) error {
 		if p.Digest != release {
 			return nil
 		}

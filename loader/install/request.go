@@ -147,7 +147,11 @@ func everything(r *resolver) ([]request, error) {
 	for _, p := range r.set.All() {
 		ref, err := r.wanted(p)
 		req := request{ref: ref, id: p.ID}
-		switch {
+		switch theirs, inConflict := r.merges[p.ID]; {
+		case inConflict:
+			if ref.Kind != registry.Source {
+				req.ref.Digest = registry.Digest(theirs.Digest)
+			}
 		case p.InStep():
 			req.goal = keepLocked
 		case r.terms.frozen && err == nil:

@@ -35,6 +35,10 @@ type facts struct {
 	intact bool
 	// oldManifest is that of the locked release, if that is another and is available.
 	oldManifest *schema.Manifest
+	// hooks are those of the locked release.
+	hooks map[schema.HookName]schema.Hook
+	// unconfinedAccepted is set if this home has the yes to running the release on a machine with no sandbox.
+	unconfinedAccepted bool
 	// uninstalled lists the plugins that once had this id, the latest first.
 	uninstalled []uninstalled
 	// entryIsForOtherSource is set if the plugin's config entry names another source than this.
@@ -80,6 +84,8 @@ type resolver struct {
 	terms  terms
 	set    *installed.Set
 	store  *store.Store
+	// merges are the releases that one side of a merge conflict has in place of the lock's.
+	merges map[string]lock.Release
 
 	mu        sync.Mutex
 	buildDirs []string
@@ -107,10 +113,12 @@ func (r *resolver) resolve(ctx context.Context, req request) (*facts, error) {
 	f.lookUp(r.set)
 	switch f.goal {
 	case remove:
+		f.oldManifest, _ = r.set.Plugin(f.id).Describe() // a plugin that the store lacks can be removed too
 		return f, nil
 	case keepLocked:
 		if stored, err := r.stored(f.id, f.old()); err == nil {
 			f.artifact, f.intact = stored, true
+			f.unconfinedAccepted = r.unconfinedAccepted(f.id, f.old())
 			return f, nil
 		}
 		if f.ref.Kind != registry.Source || r.in.Offline {
@@ -133,7 +141,8 @@ func (r *resolver) resolve(ctx context.Context, req request) (*facts, error) {
 		return nil, err
 	}
 	if f.goal == update && r.set.Plugin(f.id).InStep() {
-		if why := skipReason(f.locked, release.Manifest.Version); why != "" {
+		source, _ := r.cfg.Resolver().Resolve(f.ref) // it has just been opened
+		if why := skipReason(f.locked, release, source); why != "" {
 			req.goal = keepLocked
 			if f, err = r.resolve(ctx, req); err == nil {
 				f.notes = append(f.notes, why)
@@ -145,13 +154,27 @@ func (r *resolver) resolve(ctx context.Context, req request) (*facts, error) {
 	if f.executable, err = release.Executable(registry.ThisPlatform()); err != nil {
 		return nil, err
 	}
-	if err := r.addContext(ctx, f); err != nil || f.ref.Kind == registry.Source {
-		return f, err
+	if err := r.addContext(ctx, f); err != nil {
+		return nil, err
 	}
-	if !r.in.Offline {
-		f.pullsDir = pullsDir(r.cfg.Home, r.cfg.Resolver().Name(f.ref))
+	if f.ref.Kind != registry.Source {
+		if err := r.addSignatures(ctx, f, lockedSignature); err != nil {
+			return nil, err
+		}
+		if !r.in.Offline {
+			f.pullsDir = pullsDir(r.cfg.Home, r.cfg.Resolver().Name(f.ref))
+		}
 	}
-	return f, r.addSignatures(ctx, f, lockedSignature)
+	next := &lock.Release{Source: f.source}
+	if len(f.signers) > 0 {
+		next.Signer = f.signers[0].Key.String()
+	}
+	f.unconfinedAccepted = r.unconfinedAccepted(f.id, next)
+	return f, nil
+}
+
+func (r *resolver) unconfinedAccepted(id string, release *lock.Release) bool {
+	return !r.terms.machine.Available && installed.UnconfinedAccepted(r.cfg, id, release)
 }
 
 // lookUp finds the plugin's entries in config and lock.
@@ -160,7 +183,7 @@ func (f *facts) lookUp(set *installed.Set) {
 		f.settings = &settings
 	}
 	if locked, ok := set.Lock.Plugins[f.id]; ok {
-		f.locked = &locked
+		f.locked, f.hooks = &locked, set.Plugin(f.id).Routing().Hooks
 	}
 }
 
@@ -187,6 +210,9 @@ func (r *resolver) addContext(ctx context.Context, f *facts) (err error) {
 	}
 	if f.locked.Digest != string(f.release.Digest) {
 		f.oldManifest = r.lockedManifest(ctx, f)
+		if _, inConflict := r.merges[f.id]; inConflict {
+			unmix(ctx, f)
+		}
 	} else if f.goal != keepLocked {
 		_, err := r.stored(f.id, f.old())
 		f.intact = err == nil

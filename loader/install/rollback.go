@@ -33,6 +33,8 @@ func (in *Installer) Rollback(ctx context.Context, id string) (*Change, error) {
 		return nil, fmt.Errorf("cannot return to %s %s: %w; `%s` puts it in the store",
 			id, previous.Version, err, diag.Command("pull", previous.Source+"@"+previous.Digest))
 	}
+	f.unconfinedAccepted = j.resolver.unconfinedAccepted(id, previous)
+	j.terms.allow = 0 // a rollback records no consent
 	s := decideRollback(f, j.terms, installed.Wanted(j.set.Config, id, *previous))
 	if err := j.applier.commit(ctx, []*step{s}, false); err != nil {
 		return nil, err
@@ -45,14 +47,14 @@ func decideRollback(f *facts, t terms, allowed bool) *step {
 	s := &step{Change: &Change{ID: f.id, Action: RolledBack, Old: f.old(), New: f.locked.Previous, Manifest: f.release.Manifest}}
 	if !allowed {
 		s.entry = &config.Plugin{Source: s.New.Source}
-		if !isOwnSource(s.New) {
+		if !isFolderSource(s.New) {
 			s.entry.Version = s.New.Version
 			s.notef("the config did not allow this version, and now holds it there")
 		}
 	}
-	// Where there is no sandbox, both releases were allowed to run without one.
-	if f.settings != nil && !f.settings.Sandbox && isStranger(s.Change, false) && t.hasSandbox {
-		s.sandbox = new(true)
-	}
+	// The operator named this release, so a hook that checks less is only pointed out.
+	s.checkGuard(f)
+	s.decideSandbox(f, t)
+	s.Needs = 0
 	return s
 }

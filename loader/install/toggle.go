@@ -87,6 +87,10 @@ func (r Toggle) apply(editor *config.Editor, set *installed.Set, name string) (T
 
 func (r Toggle) switchPlugin(editor *config.Editor, p *installed.Plugin) (Toggled, error) {
 	outcome := Toggled{Kind: "plugin", Name: p.ID, Enabled: r.On, Changed: p.Enabled != r.On || !p.Configured}
+	if !p.Configured && r.On && p.Guards() {
+		return outcome, fmt.Errorf("the entry of %s has left the config, so its hooks would run without the settings "+
+			"that they had; put the entry back, or run `%s`", p.ID, diag.Command("install", p.Locked.Source))
+	}
 	if !p.Configured {
 		if err := editor.Set(config.EntryPath(p.ID, "source"), p.Locked.Source); err != nil {
 			return outcome, err

@@ -9,8 +9,11 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/openclaw-go/openclaw/loader/config"
+	"github.com/openclaw-go/openclaw/loader/internal/record"
 	"github.com/openclaw-go/openclaw/loader/lock"
 )
+
+const uninstalledDir = "uninstalled"
 
 // uninstalled records a plugin that was removed: who it came from, and the settings that it gets back if it returns.
 type uninstalled struct {
@@ -25,6 +28,20 @@ type uninstalled struct {
 
 func (u uninstalled) release() *lock.Release {
 	return &lock.Release{Source: u.Source, Version: u.Version, Signer: u.Signer, Inherits: u.Inherits}
+}
+
+// settings parses Settings, and gives nil if there are none.
+func (u uninstalled) settings() (*yaml.Node, error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(u.Settings), &document); err != nil || len(document.Content) == 0 {
+		return nil, err
+	}
+	return document.Content[0], nil
+}
+
+func (u uninstalled) secretFiles(cfg *config.Config) []string {
+	settings, _ := u.settings() // those that cannot be restored use no file
+	return cfg.SecretFilesIn(settings)
 }
 
 // indexOfReturning finds the uninstalled plugin of which r is a release, or gives -1.
@@ -44,12 +61,12 @@ func uninstalledFile(cfg *config.Config, id string) string {
 	if inside, err := filepath.Rel(cfg.Home, cfg.File); err == nil && filepath.IsLocal(inside) {
 		key = filepath.ToSlash(inside)
 	}
-	return filepath.Join(cfg.Home, "uninstalled", id, fileNameFor(key)+".json")
+	return filepath.Join(cfg.Home, uninstalledDir, id, record.Name(key)+".json")
 }
 
 // readUninstalled lists the plugins that once had this id, the latest first.
 func readUninstalled(cfg *config.Config, id string) ([]uninstalled, error) {
-	return readRecord[[]uninstalled](uninstalledFile(cfg, id))
+	return record.Read[[]uninstalled](uninstalledFile(cfg, id))
 }
 
 // recordUninstalled records a plugin that is about to leave config and lock. If it stays after all, the record
@@ -73,7 +90,7 @@ func recordUninstalled(cfg *config.Config, editor *config.Editor, c *Change) err
 	past = slices.DeleteFunc(past, func(u uninstalled) bool {
 		return u.release().Owner() == leaving.release().Owner()
 	})
-	return writeRecord(uninstalledFile(cfg, c.ID), append([]uninstalled{leaving}, past...))
+	return record.Write(uninstalledFile(cfg, c.ID), append([]uninstalled{leaving}, past...))
 }
 
 // forgetUninstalled drops the record of a plugin that is installed again, and with it a second copy of its settings.
@@ -86,7 +103,7 @@ func forgetUninstalled(cfg *config.Config, c *Change) error {
 	case len(past) == 1:
 		return os.Remove(uninstalledFile(cfg, c.ID))
 	}
-	return writeRecord(uninstalledFile(cfg, c.ID), slices.Delete(past, i, i+1))
+	return record.Write(uninstalledFile(cfg, c.ID), slices.Delete(past, i, i+1))
 }
 
 // restoreSettings gives a returning plugin the settings that it had, unless the config has some for it.
@@ -97,10 +114,10 @@ func restoreSettings(cfg *config.Config, editor *config.Editor, c *Change) (rest
 	if err != nil || i < 0 || past[i].Settings == "" || editor.Has(path...) {
 		return false, err
 	}
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(past[i].Settings), &document); err != nil || len(document.Content) == 0 {
+	settings, err := past[i].settings()
+	if settings == nil {
 		return false, about(uninstalledFile(cfg, c.ID), err)
 	}
 	c.notef("it has the settings again that it had when it was uninstalled")
-	return true, editor.Set(path, document.Content[0])
+	return true, editor.Set(path, settings)
 }

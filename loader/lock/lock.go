@@ -3,6 +3,7 @@
 package lock
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
@@ -32,8 +33,10 @@ type File struct {
 	Plugins map[string]Entry `json:"plugins"`
 	// Pending is keyed by id, and stored only while a command is between its writes. See [File.Settle].
 	Pending map[string]Pending `json:"pending,omitempty"`
-	// Interrupted is set by Settle when the stored lock had a pending change.
-	Interrupted bool `json:"-"`
+	// NeedsRewrite is set if the stored lock had a pending change, or a merge conflict.
+	NeedsRewrite bool `json:"-"`
+	// Missing is set if the lock does not exist or is blank. No command leaves it so.
+	Missing bool `json:"-"`
 }
 
 // Entry is one installed plugin.
@@ -107,7 +110,7 @@ func Fingerprint(signer string) string {
 func Read(path string) (*File, error) {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return empty(), nil
+		return missing(), nil
 	}
 	if err != nil {
 		return nil, err
@@ -115,7 +118,7 @@ func Read(path string) (*File, error) {
 	return Parse(path, data)
 }
 
-func empty() *File { return &File{Version: 1, Plugins: map[string]Entry{}} }
+func missing() *File { return &File{Version: 1, Plugins: map[string]Entry{}, Missing: true} }
 
 // Bytes is the lock as it is stored. Equal locks give equal bytes.
 func (f *File) Bytes() []byte {
@@ -126,18 +129,31 @@ func (f *File) Bytes() []byte {
 	return append(data, '\n')
 }
 
-// Write replaces the lock at path atomically. Hold config.LockEdits from reading it until this returns.
-func (f *File) Write(path string) error { return atomicfile.Write(path, f.Bytes(), 0o644) }
+// Write replaces the lock at path atomically, and keeps its line ends.
+// Hold config.LockEdits from reading it until this returns.
+func (f *File) Write(path string) error {
+	data := f.Bytes()
+	// Git on Windows checks files out with CRLF, and may refuse to add one that has changed to LF.
+	if old, _ := os.ReadFile(path); bytes.Contains(old, []byte("\r")) {
+		data = bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))
+	}
+	return atomicfile.Write(path, data, 0o644)
+}
 
-// neededVersion is the oldest format that has every key of f, so that older releases read what they can.
-func (f *File) neededVersion() int {
+// Entries lists the entries of all plugins, pending ones included, in no order.
+func (f *File) Entries() []Entry {
 	entries := slices.Collect(maps.Values(f.Plugins))
 	for _, pending := range f.Pending {
 		if pending.Then != nil {
 			entries = append(entries, *pending.Then)
 		}
 	}
-	for _, entry := range entries {
+	return entries
+}
+
+// neededVersion is the oldest format that has every key of f, so that older releases read what they can.
+func (f *File) neededVersion() int {
+	for _, entry := range f.Entries() {
 		if entry.Grants.NeedsLockVersion2() || entry.Previous != nil && entry.Previous.Grants.NeedsLockVersion2() {
 			return 2
 		}

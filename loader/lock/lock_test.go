@@ -12,7 +12,7 @@ import (
 )
 
 func sample(plugins, tools int) *File {
-	f := empty()
+	f := &File{Version: 1, Plugins: map[string]Entry{}}
 	for i := range plugins {
 		release := Release{
 			Source: fmt.Sprintf("ghcr.io/acme/plugin-%d", i), Version: "1.2.0", Digest: "sha256:" + strings.Repeat("a", 64),

@@ -24,7 +24,7 @@ func Parse(file string, data []byte) (*File, error) {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	if len(bytes.TrimSpace(text)) == 0 {
-		return empty(), nil
+		return missing(), nil
 	}
 	in := input{file, text}
 	var f File
@@ -103,8 +103,8 @@ func isDigest(text string) bool {
 }
 
 func (in input) explain(err error) error {
-	if conflict := diag.ConflictMarker(in.file, in.text); conflict != nil {
-		return conflict
+	if report, ok := errors.AsType[diag.List](diag.ConflictMarker(in.file, in.text)); ok {
+		return in.conflict(report)
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		return diag.List{damage(in.at(syntax.ByteOffset), fmt.Sprintf("it is not JSON (%v)", syntax.Err))}

@@ -51,7 +51,7 @@ func (f *File) Settle(cfg *config.Config) {
 	if pending == nil {
 		return
 	}
-	f.Pending, f.Interrupted = nil, true
+	f.Pending, f.NeedsRewrite = nil, true
 	entries := map[string]*Entry{}
 	for id, p := range pending {
 		now := wantedBy(cfg, id)

@@ -15,6 +15,8 @@ type Code struct {
 	FromFolder bool
 	// SandboxOff is set where the operator has switched the sandbox off for this plugin.
 	SandboxOff bool
+	// Accepted is set where the user has agreed to run this code on a machine that has no sandbox.
+	Accepted bool
 }
 
 // Confinement says how a plugin runs. The zero value is in the sandbox.
@@ -36,7 +38,7 @@ func (c Code) Confine(machine sandbox.Capabilities) (Confinement, error) {
 		return Confinement{Unconfined: true}, nil
 	case machine.Available:
 		return Confinement{}, nil
-	case c.IsOwnSource():
+	case c.IsOwnSource() || c.Accepted:
 		return Confinement{Unconfined: true, NoSandbox: machine.Reason}, nil
 	}
 	return Confinement{}, fmt.Errorf("%w: %s; to let the plugin run unconfined, able to do all that you can, run `%s`",

@@ -48,7 +48,7 @@ func Load(options config.Options) (*Set, error) {
 		case lockErr != nil:
 			return nil, lockErr
 		case sameVersion(before, stat(paths.File)):
-			return join(cfg, locked), nil
+			return Join(cfg, locked), nil
 		}
 	}
 }
@@ -72,10 +72,11 @@ func Open(cfg *config.Config) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return join(cfg, locked), nil
+	return Join(cfg, locked), nil
 }
 
-func join(cfg *config.Config, locked *lock.File) *Set {
+// Join makes the set of a config and a lock that have both been read.
+func Join(cfg *config.Config, locked *lock.File) *Set {
 	locked.Settle(cfg)
 	ids := slices.AppendSeq(slices.Collect(maps.Keys(cfg.Plugins)), maps.Keys(locked.Plugins))
 	slices.Sort(ids)

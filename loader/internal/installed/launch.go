@@ -75,7 +75,10 @@ func (p *Plugin) Launch(purpose Purpose) (launch Launch, err error) {
 }
 
 func (p *Plugin) code(m *schema.Manifest) Code {
-	return Code{Manifest: m, FromFolder: p.Locked.Repository().Kind == registry.Source, SandboxOff: !p.Settings.Sandbox}
+	return Code{
+		Manifest: m, FromFolder: p.Locked.Repository().Kind == registry.Source, SandboxOff: !p.Settings.Sandbox,
+		Accepted: !sandbox.Support().Available && UnconfinedAccepted(p.config, p.ID, &p.Locked.Release),
+	}
 }
 
 func (p *Plugin) checkPaths(launch Launch) error {

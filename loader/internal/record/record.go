@@ -1,4 +1,5 @@
-package install
+// Package record keeps the small JSON files in which a home remembers what is in no config or lock.
+package record
 
 import (
 	"crypto/sha256"
@@ -13,16 +14,16 @@ import (
 	"github.com/openclaw-go/openclaw/registry/atomicfile"
 )
 
-const recordFormat = 1
+const format = 1
 
-// record is one of the small files in which a home remembers what is not in any lock.
-type record[T any] struct {
+type file[T any] struct {
 	Version int `json:"version"`
 	Data    T   `json:"data"`
 }
 
-func writeRecord[T any](path string, data T) error {
-	text, err := json.MarshalIndent(record[T]{recordFormat, data}, "", "  ")
+// Write replaces a record, which only its user can read.
+func Write[T any](path string, data T) error {
+	text, err := json.MarshalIndent(file[T]{format, data}, "", "  ")
 	if err != nil {
 		return err
 	}
@@ -33,9 +34,9 @@ func writeRecord[T any](path string, data T) error {
 	return atomicfile.Write(path, append(text, '\n'), 0o600)
 }
 
-// readRecord gives the zero value for a file that does not exist.
-func readRecord[T any](path string) (T, error) {
-	var r record[T]
+// Read gives the zero value for a file that does not exist.
+func Read[T any](path string) (T, error) {
+	var r file[T]
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return r.Data, nil
@@ -44,7 +45,7 @@ func readRecord[T any](path string) (T, error) {
 		return r.Data, err
 	}
 	err = json.Unmarshal(text, &r)
-	if r.Version > recordFormat {
+	if r.Version > format {
 		return r.Data, fmt.Errorf("%s was written by a newer openclaw; upgrade this one", path)
 	}
 	if err != nil {
@@ -53,8 +54,8 @@ func readRecord[T any](path string) (T, error) {
 	return r.Data, nil
 }
 
-// eachRecord visits the records under dir, which need not exist.
-func eachRecord[T any](dir string, visit func(path string, data T) error) error {
+// Each visits the records under dir, which need not exist.
+func Each[T any](dir string, visit func(path string, data T) error) error {
 	return filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
@@ -62,7 +63,7 @@ func eachRecord[T any](dir string, visit func(path string, data T) error) error 
 		if err != nil || filepath.Ext(path) != ".json" {
 			return err
 		}
-		data, err := readRecord[T](path)
+		data, err := Read[T](path)
 		if err != nil {
 			return err
 		}
@@ -70,8 +71,8 @@ func eachRecord[T any](dir string, visit func(path string, data T) error) error 
 	})
 }
 
-// fileNameFor gives any text a name that is safe on every file system.
-func fileNameFor(text string) string {
+// Name gives any text a name that is safe on every file system.
+func Name(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:16])
 }
