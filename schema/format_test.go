@@ -55,6 +55,7 @@ const everyKey = `{"$schema":"s","apiVersion":"openclaw.plugin/v1","id":"demo","
 		"u":{"title":"U","destructive":false,"timeout":"2m","outputSchema":{"type":"object"}}},
 	"channels":{"c":{"label":"C","chatTypes":["direct","group"],"textChunkLimit":1}},
 	"hooks":{"before_tool_call":{"may":"rewrite","priority":1,"tools":["a*"],"timeout":"5s"},"message_sending":{"may":"block"},"after_tool_call":{},"agent_end":{"priority":-1}},
+	"withdrawn":{"0.9.0":"w"},"deprecated":"d",
 	"routes":{"r":{"method":"GET","path":"/a","auth":"plugin"}},"services":{"s":{"description":"d"}},
 	"permissions":{"network":["a.example"],"workspace":"read","files":[{"path":"${config.dir}","access":"write"}],"memoryMiB":64}}`
 

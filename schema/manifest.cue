@@ -23,7 +23,7 @@ import (
 	name?: #Text
 
 	// A version is MAJOR.MINOR.PATCH, such as "1.2.0" or "2.0.0-rc.1", with no v before it.
-	version!: strings.MaxRunes(128) & =~"^\(_number)\\.\(_number)\\.\(_number)(-\(_prerelease)(\\.\(_prerelease))*)?(\\+\(_build)(\\.\(_build))*)?$"
+	version!: strings.MaxRunes(128) & =~_version
 
 	// What the plugin does.
 	description!: #Text
@@ -33,6 +33,12 @@ import (
 
 	// The URL of the source code.
 	source?: string
+
+	// A withdrawn version is written in full, such as "1.1.1", and has the reason why nobody should use it.
+	withdrawn?: {[=~_version]: #Reason} & #Entries
+
+	// Says that the plugin is no longer maintained, and what to use instead.
+	deprecated?: #Reason
 
 	// Runs an MCP server as the plugin's code, in place of a program that uses the SDK.
 	mcp?: #Server
@@ -195,9 +201,11 @@ import (
 #Entries: struct.MaxFields(1000)
 #Name:    =~"^[A-Za-z0-9_-]{1,64}$"
 #Text:    strings.MinRunes(1)
+#Reason:  strings.MinRunes(1) & strings.MaxRunes(1000)
 
 #Duration: =~"^([0-9]+(\\.[0-9]+)?(ms|s|m|h))+$"
 
+_version:    "^\(_number)\\.\(_number)\\.\(_number)(-\(_prerelease)(\\.\(_prerelease))*)?(\\+\(_build)(\\.\(_build))*)?$"
 _number:     "(0|[1-9][0-9]{0,17})"
 _prerelease: "(\(_number)|[0-9]*[A-Za-z-][0-9A-Za-z-]*)"
 _build:      "[0-9A-Za-z-]+"

@@ -24,6 +24,8 @@ type Manifest struct {
 	Description  string             `json:"description"`
 	License      string             `json:"license,omitempty"`
 	Source       string             `json:"source,omitempty"`
+	Withdrawn    map[string]string  `json:"withdrawn,omitempty"`
+	Deprecated   string             `json:"deprecated,omitempty"`
 	MCP          *Server            `json:"mcp,omitempty"`
 	ConfigSchema json.RawMessage    `json:"configSchema,omitempty"`
 	Secrets      []string           `json:"secrets,omitempty"`

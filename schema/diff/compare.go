@@ -26,6 +26,7 @@ func Compare(prev, next *schema.Manifest) []Change {
 		return found
 	}
 	deadline := time.Now().Add(schemaTime)
+	found.withdrawals(prev, next)
 	found.details(prev, next)
 	found.schemas("config", at("configSchema"), prev.ConfigSchema, next.ConfigSchema, deadline)
 	found.toolChanges(prev.Tools, next.Tools, deadline)

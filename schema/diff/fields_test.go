@@ -21,6 +21,7 @@ func full(t *testing.T) *schema.Manifest {
 		hooks += `, "` + name + `": {` + hook + `}`
 	}
 	return manifest(t, `"license": "MIT", "source": "https://example.com/p", "secrets": ["token"],
+		"withdrawn": {"0.9.0": "W."}, "deprecated": "D.",
 		"configSchema": {"type": "object", "properties": {"url": {"type": "string", "default": "a.example"}}},
 		"tools": {"x": {"description": "T.", "optional": true, "outputSchema": {"type": "object"}, "inputSchema": {"type": "object", "properties": {"a": {}}}}},
 		"channels": {"x": {"label": "C", "textChunkLimit": 100}}, "hooks": {`+hooks+`},
@@ -40,7 +41,9 @@ func eachField(definition map[string]any, path []string, visit func([]string, ma
 		members, _ := definition[keyword].(map[string]any)
 		for name, member := range members {
 			if keyword == "patternProperties" {
-				name = "x"
+				if name = "x"; path[0] == "withdrawn" {
+					name = "0.9.0"
+				}
 			}
 			eachField(member.(map[string]any), append(slices.Clip(path), name), visit)
 		}

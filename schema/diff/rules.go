@@ -59,14 +59,17 @@ var (
 
 	codeChanged = rule("code-changed", Code, "Go source or an embedded file of the plugin, or of a package that it imports from the repository, differs.")
 
-	toolDescribed    = rule("tool-description-changed", Cosmetic, "A tool's description or title differs. Both are shown in full, since models obey them.")
-	serverDescribed  = rule("instructions-changed", Cosmetic, "An MCP server's `instructions` differ. Models obey them.")
-	schemaDescribed  = rule("schema-text-changed", Cosmetic, "A `description`, `title` or other annotation in a schema differs. Both are shown in full.")
-	defaultChanged   = rule("default-changed", Cosmetic, "A property's default is new, different or gone.")
-	schemaRewritten  = rule("schema-rewritten", Cosmetic, "A schema is written differently and accepts the same input.")
-	permissionShrunk = rule("permission-narrowed", Cosmetic, "The plugin asks for less, or for the same in other words.")
-	detailChanged    = rule("detail-changed", Cosmetic, "A name, description, licence, source, label or message length differs.")
-	versionChanged   = rule("version-changed", Cosmetic, "The version differs.")
+	toolDescribed      = rule("tool-description-changed", Cosmetic, "A tool's description or title differs. Both are shown in full, since models obey them.")
+	serverDescribed    = rule("instructions-changed", Cosmetic, "An MCP server's `instructions` differ. Models obey them.")
+	schemaDescribed    = rule("schema-text-changed", Cosmetic, "A `description`, `title` or other annotation in a schema differs. Both are shown in full.")
+	defaultChanged     = rule("default-changed", Cosmetic, "A property's default is new, different or gone.")
+	schemaRewritten    = rule("schema-rewritten", Cosmetic, "A schema is written differently and accepts the same input.")
+	permissionShrunk   = rule("permission-narrowed", Cosmetic, "The plugin asks for less, or for the same in other words.")
+	releaseWithdrawn   = rule("release-withdrawn", Cosmetic, "`withdrawn` names another version, or gives another reason.")
+	withdrawalDropped  = rule("withdrawal-dropped", Cosmetic, "A version is no longer withdrawn, so it can be installed again.")
+	deprecationChanged = rule("deprecation-changed", Cosmetic, "`deprecated` is new, different or gone.")
+	detailChanged      = rule("detail-changed", Cosmetic, "A name, description, licence, source, label or message length differs.")
+	versionChanged     = rule("version-changed", Cosmetic, "The version differs.")
 )
 
 // rules holds each rule above, in the order of its declaration.

@@ -208,6 +208,9 @@ var fixtures = []struct{ before, after, want string }{
 	{hosts(`"*.example.com"`), hosts(`"a.example.com"`), `permission-narrowed: no longer asks to connect to *.example.com:443
 		permission-narrowed: asks to connect to a.example.com:443, which it could already`},
 	{guard(``), guard(`"timeout": "1s"`), `permission-narrowed: changes its before_tool_call hook, which can do no more than it could`},
+	{``, `"withdrawn": {"0.9.0": "It leaks."}`, `release-withdrawn: withdraws version 0.9.0: It leaks.`},
+	{`"withdrawn": {"0.9.0": "It leaks."}`, ``, `withdrawal-dropped: no longer withdraws version 0.9.0; the reason was: It leaks.`},
+	{``, `"deprecated": "Use q."`, `deprecation-changed: is deprecated: Use q.`},
 	{``, `"license": "MIT"`, `detail-changed: changes its licence`},
 	{``, `"version": "1.0.1"`, `version-changed: goes from version 1.0.0 to 1.0.1`},
 
