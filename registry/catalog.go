@@ -60,6 +60,7 @@ type Catalog struct {
 	Digest  Digest
 	Plugins []CatalogEntry
 
+	format          format
 	manifest, layer oci.Document
 }
 
@@ -73,9 +74,23 @@ func (r *Repository) PushCatalog(ctx context.Context, entries []CatalogEntry, ke
 	if len(content) > maxCatalogBytes {
 		return "", fmt.Errorf("the catalog is larger than the limit of %d MiB; split it", maxCatalogBytes>>20)
 	}
-	c := &Catalog{layer: oci.NewDocument(catalogType+"+json", content)}
-	c.manifest = oci.Encode(spec.MediaTypeImageManifest, oci.NewManifest(catalogType, spec.DescriptorEmptyJSON, c.layer.Descriptor))
-	if err := r.putCatalog(ctx, c, func() error { return r.sign(ctx, c.manifest, key) }); err != nil {
+	var first format
+	if last, err := r.FetchCatalog(ctx); err == nil {
+		first = last.format
+	}
+	c := &Catalog{}
+	err = firstAccepted(first, func(f format) error {
+		c.layer = oci.NewDocument(f.mediaType(catalogType+"+json"), content)
+		config := spec.DescriptorEmptyJSON
+		if config.MediaType = f.mediaType(config.MediaType); f.inline != inlineAll {
+			config.Data = nil
+		}
+		m := oci.NewManifest("", config, c.layer.Descriptor)
+		m.ArtifactType, m.Annotations = f.label(catalogType)
+		c.manifest = oci.Encode(spec.MediaTypeImageManifest, m)
+		return r.putCatalog(ctx, c, func() error { return r.sign(ctx, c.manifest, key) })
+	})
+	if err != nil {
 		return "", err
 	}
 	return c.manifest.Digest, nil
@@ -91,7 +106,8 @@ func (r *Repository) CopyCatalog(ctx context.Context, from *Repository) (Digest,
 	if err != nil {
 		return "", 0, err
 	}
-	return c.Digest, len(signatures), r.putCatalog(ctx, c, func() error { return r.putSignatures(ctx, signatures) })
+	err = r.putCatalog(ctx, c, func() error { return r.putSignatures(ctx, signatures) })
+	return c.Digest, len(signatures), explainCopy(err, "catalog publish")
 }
 
 func (r *Repository) putCatalog(ctx context.Context, c *Catalog, sign func() error) error {
@@ -115,7 +131,9 @@ func (r *Repository) FetchCatalog(ctx context.Context) (*Catalog, error) {
 		return nil, fmt.Errorf("reading the catalog %s: %w", r, err)
 	}
 	var m spec.Manifest
-	if json.Unmarshal(body, &m) != nil || m.ArtifactType != catalogType || len(m.Layers) != 1 {
+	err = json.Unmarshal(body, &m)
+	artifactType, f := readLabel(m.ArtifactType, m.Annotations)
+	if err != nil || artifactType != catalogType || len(m.Layers) != 1 {
 		return nil, fmt.Errorf("%s is not a catalog of plugins", r)
 	}
 	content, err := oci.ReadBlob(ctx, r.backend, m.Layers[0].Digest, maxCatalogBytes)
@@ -132,7 +150,7 @@ func (r *Repository) FetchCatalog(ctx context.Context) (*Catalog, error) {
 		}
 	}
 	manifest := oci.NewDocument(spec.MediaTypeImageManifest, body)
-	return &Catalog{manifest.Digest, index.Plugins, manifest, oci.NewDocument(m.Layers[0].MediaType, content)}, nil
+	return &Catalog{manifest.Digest, index.Plugins, f, manifest, oci.NewDocument(m.Layers[0].MediaType, content)}, nil
 }
 
 // CatalogSigner finds the key that signed a catalog. A catalog that no accepted key signed is an error.

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -24,6 +25,12 @@ const defaultMaxExecutable = 512 << 20
 // ErrNotFound means that there is no such repository, version or content.
 // A registry that fails or denies access is never reported so.
 var ErrNotFound = oci.ErrNotFound
+
+// ErrDenied means that a registry refuses this caller.
+var ErrDenied = oci.ErrDenied
+
+// ErrNoList means that a registry does not let this caller list versions. It is also an [ErrDenied].
+var ErrNoList = oci.ErrNoList
 
 // ErrMismatch means that content is not what its digest says.
 var ErrMismatch = oci.ErrMismatch
@@ -74,6 +81,12 @@ func NewClient(options Options) *Client {
 	return &Client{options: options, network: network, requests: semaphore.NewWeighted(maxRequests), decoders: newDecoderPool()}
 }
 
+func (c *Client) warnf(format string, args ...any) {
+	if c.options.Warn != nil {
+		c.options.Warn(fmt.Sprintf(format, args...))
+	}
+}
+
 // Close drops the idle connections.
 func (c *Client) Close() { c.network.Close() }
 
@@ -97,6 +110,10 @@ type Repository struct {
 	name, mirror    string
 	embedded, local bool
 	sharedMirror    bool
+
+	mu sync.Mutex
+	// seenTags were read or written here. A registry may cache its list of tags, and leave them out.
+	seenTags []string
 }
 
 // Name is the repository's full name, whatever mirror serves it: HOST/REPO, oci:DIR with an
@@ -156,6 +173,15 @@ func (c *Client) Open(ref Reference) (*Repository, error) {
 	mirrored.ref = origin.ref
 	mirrored.name, mirrored.mirror, mirrored.sharedMirror = origin.name, mirrored.name, shared
 	return mirrored, nil
+}
+
+// Snapshot is [Client.Open] for one look at a repository: it reads each list and manifest only once.
+func (c *Client) Snapshot(ref Reference) (*Repository, error) {
+	r, err := c.Open(ref)
+	if err == nil {
+		r.backend = oci.Snapshot(r.backend)
+	}
+	return r, err
 }
 
 // Origin gives the repository of ref for reading, whatever mirrors there are.

@@ -99,7 +99,10 @@ func TestThroughFaults(t *testing.T) {
 	through("429 for an hour", fails("429", "pause of 1h0m0s"), busy("3600"))
 
 	for _, part := range []string{"/referrers/", "/manifests/sha256-", "/manifests/sha256:"} {
-		through("no signatures for an error at "+strings.Trim(part, "/"), func(t *testing.T, _ *registrytest.Proxy, name string) {
+		through("no signatures for an error at "+strings.Trim(part, "/"), func(t *testing.T, proxy *registrytest.Proxy, name string) {
+			if part == "/referrers/" { // the fallback tag would stand in for it
+				proxy.Use(registrytest.Status(-1, 404, "/manifests/sha256-"))
+			}
 			repository, _ := open(t, registry.Options{}, name)
 			_, err := repository.Signatures(t.Context(), release.Digest)
 			wantError(t, err, "reading the signatures", "403")

@@ -20,15 +20,27 @@ func (r *Repository) Fetch(ctx context.Context, ref Reference) (*Release, error)
 	if err != nil {
 		return nil, err
 	}
-	release, err := parseRelease(index, func(part spec.Descriptor) ([]byte, error) { return r.fetchPart(ctx, part) }, validate)
+	var readErr error
+	release, err := parseRelease(index, func(part spec.Descriptor) (content []byte, _ error) {
+		content, readErr = r.fetchPart(ctx, part)
+		return content, readErr
+	}, validate)
 	if err == nil {
 		err = checkIdentity(release, ref, version)
+	}
+	if err != nil && readErr == nil {
+		err = invalidError{err}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.releaseName(version, ref.Digest), err)
 	}
 	return release, nil
 }
+
+// invalidError says that what a repository holds was read, and is not the release that it should be.
+type invalidError struct{ error }
+
+func (e invalidError) Unwrap() error { return e.error }
 
 // releaseName names one release in a message.
 func (r *Repository) releaseName(version string, digest Digest) string {
@@ -46,13 +58,19 @@ func (r *Repository) fetchIndex(ctx context.Context, ref Reference) (index []byt
 	case ref.Digest != "":
 		index, err = r.manifestByDigest(ctx, ref.Digest)
 	case isExact:
-		if index, err = r.backend.Manifest(ctx, tagOf(exact.Original())); !errors.Is(err, ErrNotFound) {
+		tag := tagOf(exact.Original())
+		if index, err = r.backend.Manifest(ctx, tag); err == nil {
+			r.sawTag(tag)
+		}
+		if !errors.Is(err, ErrNotFound) {
 			break
 		}
 		fallthrough // its tag may have a v before it, or build metadata after it
 	default:
 		chosen, chooseErr := r.choose(ctx, version)
-		if chooseErr != nil {
+		if isExact && errors.Is(chooseErr, ErrNoList) {
+			break // the answer for the tag itself stands
+		} else if chooseErr != nil {
 			return nil, "", chooseErr
 		}
 		version = chosen.Original()

@@ -27,6 +27,9 @@ type Package struct {
 	*Release
 	// dir holds the blobs, each under its digest.
 	dir string
+	// platforms is sorted, and layers has the blob of each.
+	platforms []string
+	layers    []spec.Descriptor
 }
 
 // Pack makes the artifact of a manifest and its executables, which are files by platform.
@@ -63,11 +66,16 @@ func (c *Client) Pack(m *schema.Manifest, executables map[string]string) (_ *Pac
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	// Reading the index back holds what we publish to the rules for what we pull.
-	if p.Release, err = parseRelease(encodeIndex(m, platforms, layers), nil, validate); err != nil {
+	p.platforms, p.layers = platforms, layers
+	if err := p.encode(m, format{}); err != nil {
 		return nil, err
 	}
 	return p, nil
+}
+
+// Follow gives the package the media types of an earlier release, so that a repository keeps to one kind.
+func (p *Package) Follow(earlier *Release) error {
+	return p.encode(p.Manifest, format{standard: earlier.format.standard})
 }
 
 // Close removes the package's temporary files.
@@ -100,9 +108,8 @@ func (c *Client) packExecutable(path, dir string) (layer spec.Descriptor, err er
 		return layer, err
 	}
 	return spec.Descriptor{
-		MediaType: executableType,
-		Digest:    packed.Digest(),
-		Size:      size,
+		Digest: packed.Digest(),
+		Size:   size,
 		Annotations: map[string]string{
 			annotationDigest: unpacked.Digest().String(),
 			annotationSize:   strconv.FormatInt(info.Size(), 10),
@@ -110,25 +117,40 @@ func (c *Client) packExecutable(path, dir string) (layer spec.Descriptor, err er
 	}, os.Rename(blob.Name(), filepath.Join(dir, packed.Digest().Encoded()))
 }
 
-// encodeIndex puts the platforms' manifests inline, and the plugin manifest inline in the first
-// of them. One request then reads a release, and even the largest stays within a registry's limit.
-func encodeIndex(m *schema.Manifest, platforms []string, layers []spec.Descriptor) []byte {
-	config := oci.NewDocument(configType, m.Canonical())
+// encode makes the package's release. By default the platforms' manifests are inline, and the plugin manifest
+// is inline in the first of them, so that one request reads a release.
+func (p *Package) encode(m *schema.Manifest, f format) error {
+	if p.Release != nil && p.format == f {
+		return nil
+	}
+	config := oci.NewDocument(f.mediaType(configType), m.Canonical())
+	documents := map[Digest][]byte{config.Digest: config.Body}
 	index := oci.NewIndex()
-	index.ArtifactType, index.Annotations = pluginType, annotations(m)
-	for i, platform := range platforms {
+	index.ArtifactType, index.Annotations = f.label(pluginType)
+	maps.Copy(index.Annotations, annotations(m))
+	for i, platform := range p.platforms {
 		system, arch, _ := strings.Cut(platform, "/")
-		manifest := oci.NewManifest(pluginType, config.Descriptor, layers[i])
-		if i == 0 {
+		manifest := oci.NewManifest(index.ArtifactType, config.Descriptor, p.layers[i])
+		if i == 0 && f.inline == inlineAll {
 			manifest.Config = config.Inline()
 		}
+		manifest.Layers[0].MediaType = f.mediaType(executableType)
 		// With a title, `oras pull` writes the layer to a file.
 		manifest.Layers[0].Annotations[spec.AnnotationTitle] = fmt.Sprintf("%s-%s-%s.zst", m.ID, system, arch)
-		child := oci.Encode(spec.MediaTypeImageManifest, manifest).Inline()
+		child := oci.Encode(spec.MediaTypeImageManifest, manifest)
+		if documents[child.Digest] = child.Body; f.inline != inlineNothing {
+			child.Descriptor = child.Inline()
+		}
 		child.Platform = &spec.Platform{OS: system, Architecture: arch}
-		index.Manifests = append(index.Manifests, child)
+		index.Manifests = append(index.Manifests, child.Descriptor)
 	}
-	return oci.Encode(index.MediaType, index).Body
+	// Reading the index back holds what we publish to the rules for what we pull.
+	read := func(d spec.Descriptor) ([]byte, error) { return documents[d.Digest], nil }
+	release, err := parseRelease(oci.Encode(index.MediaType, index).Body, read, validate)
+	if err == nil {
+		release.format, p.Release = f, release
+	}
+	return err
 }
 
 func annotations(m *schema.Manifest) map[string]string {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -51,7 +52,7 @@ func (r *Release) SameContent(other *Release) bool {
 func (r *Repository) Published(ctx context.Context, version string) (*Release, error) {
 	release, err := r.Fetch(ctx, Reference{Version: version})
 	// Another build of the version is another release.
-	if errors.Is(err, ErrNotFound) || err == nil && release.Manifest.Version != version {
+	if errors.Is(err, ErrNotFound) || err == nil && !strings.EqualFold(release.Manifest.Version, version) {
 		return nil, nil
 	}
 	return release, err
@@ -59,16 +60,27 @@ func (r *Repository) Published(ctx context.Context, version string) (*Release, e
 
 // Push publishes a package under its version, signed with key unless that is nil.
 // Other content under that version is a [ConflictError].
+// If the registry rejects the package as it is written, it gets another format, and with that another digest.
 func (r *Repository) Push(ctx context.Context, p *Package, key *signature.PrivateKey) error {
 	open := func(_ context.Context, layer Digest) (io.ReadCloser, error) {
 		return os.Open(filepath.Join(p.dir, layer.Encoded()))
 	}
-	return r.push(ctx, p.Release, open, func() error {
-		if key == nil {
-			return nil
+	first := p.format
+	err := firstAccepted(first, func(f format) error {
+		if err := p.encode(p.Manifest, f); err != nil {
+			return err
 		}
-		return r.sign(ctx, p.index, key)
+		return r.push(ctx, p.Release, open, func() error {
+			if key == nil {
+				return nil
+			}
+			return r.sign(ctx, p.index, key)
+		})
 	})
+	if err == nil && p.format.standard != first.standard {
+		r.client.warnf("%s refuses openclaw's own media types, so %s has standard ones, as its later releases will", r, p)
+	}
+	return err
 }
 
 // Copy gives the repository a release of another, with all its platforms and signatures and the
@@ -78,7 +90,18 @@ func (r *Repository) Copy(ctx context.Context, from *Repository, release *Releas
 	if err != nil {
 		return 0, err
 	}
-	return len(signatures), r.push(ctx, release, from.backend.Blob, func() error { return r.putSignatures(ctx, signatures) })
+	err = r.push(ctx, release, from.backend.Blob, func() error { return r.putSignatures(ctx, signatures) })
+	return len(signatures), explainCopy(err, "publish")
+}
+
+// explainCopy gives the way out when a registry rejects what is copied. A copy is never written
+// in another format, since that would change the digest that is signed and locked.
+func explainCopy(err error, command string) error {
+	if !errors.Is(err, oci.ErrRejected) {
+		return err
+	}
+	return fmt.Errorf("%w\na copy keeps its digest, so it cannot be rewritten for this registry; run 'openclaw %s' there, "+
+		"which picks a format that it takes, or copy to an oci: folder or another registry", err, command)
 }
 
 // push sets the tag last, so that nobody sees a release that is partly there or not yet signed.
@@ -118,7 +141,7 @@ func (r *Repository) tag(ctx context.Context, release *Release) error {
 	if err := r.backend.PutManifest(ctx, release.index, tagOf(release.Manifest.Version)); err != nil {
 		return fmt.Errorf("tagging %s: %w", r.releaseName(release.Manifest.Version, ""), err)
 	}
-	if r.local {
+	if r.sawTag(tagOf(release.Manifest.Version)); r.local {
 		return nil
 	}
 	select {

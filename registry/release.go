@@ -17,13 +17,6 @@ import (
 	"github.com/openclaw-go/openclaw/schema"
 )
 
-// The media types of the artifact format.
-const (
-	pluginType     = "application/vnd.openclaw.plugin.v1"
-	configType     = "application/vnd.openclaw.plugin.config.v1+json"
-	executableType = "application/vnd.openclaw.plugin.binary.v1+zstd"
-)
-
 const (
 	annotationDigest = "dev.openclaw.executable.digest"
 	annotationSize   = "dev.openclaw.executable.size"
@@ -42,6 +35,7 @@ type Release struct {
 	// Config is the manifest as published: canonical JSON.
 	Config []byte
 
+	format format
 	index  oci.Document
 	builds map[string]build
 	// parts are the documents that were read one by one, because no parent held them inline.
@@ -121,10 +115,11 @@ func parseRelease(body []byte, read partReader, decode func([]byte) (*schema.Man
 	if err := json.Unmarshal(body, &index); err != nil {
 		return nil, errors.New("not an openclaw plugin: its OCI index is not valid JSON")
 	}
-	if err := checkIndex(index); err != nil {
+	artifactType, f := readLabel(index.ArtifactType, index.Annotations)
+	if err := checkIndex(index, artifactType); err != nil {
 		return nil, err
 	}
-	r := &Release{index: oci.NewDocument(spec.MediaTypeImageIndex, body), builds: map[string]build{}}
+	r := &Release{format: f, index: oci.NewDocument(spec.MediaTypeImageIndex, body), builds: map[string]build{}}
 	r.Digest = r.index.Digest
 
 	var config spec.Descriptor
@@ -134,7 +129,7 @@ func parseRelease(body []byte, read partReader, decode func([]byte) (*schema.Man
 		if err != nil {
 			return nil, err
 		}
-		b, itsConfig, err := parseBuild(content)
+		b, itsConfig, err := parseBuild(content, f)
 		if _, twice := r.builds[platform]; twice {
 			err = errors.New("the platform is listed twice")
 		} else if err == nil && config.Digest != "" && itsConfig.Digest != config.Digest {
@@ -160,12 +155,12 @@ func parseRelease(body []byte, read partReader, decode func([]byte) (*schema.Man
 	return r, nil
 }
 
-func checkIndex(index spec.Index) error {
+func checkIndex(index spec.Index, artifactType string) error {
 	switch {
-	case index.ArtifactType != pluginType && strings.HasPrefix(index.ArtifactType, strings.TrimSuffix(pluginType, "1")):
-		return fmt.Errorf("the plugin has the newer format %q; upgrade openclaw", index.ArtifactType)
-	case index.ArtifactType != pluginType || index.MediaType != spec.MediaTypeImageIndex:
-		return fmt.Errorf("not an openclaw plugin: it has media type %q and artifact type %q", index.MediaType, index.ArtifactType)
+	case artifactType != pluginType && strings.HasPrefix(artifactType, strings.TrimSuffix(pluginType, "1")):
+		return fmt.Errorf("the plugin has the newer format %q; upgrade openclaw", artifactType)
+	case artifactType != pluginType || index.MediaType != spec.MediaTypeImageIndex:
+		return fmt.Errorf("not an openclaw plugin: it has media type %q and artifact type %q", index.MediaType, artifactType)
 	case len(index.Manifests) == 0 || len(index.Manifests) > maxPlatforms:
 		return fmt.Errorf("malformed plugin artifact: it has %d platforms, and may have 1 to %d", len(index.Manifests), maxPlatforms)
 	}
@@ -199,9 +194,10 @@ func (r *Release) readPart(part spec.Descriptor, read partReader) (content []byt
 	return content, oci.Verify(part.Digest, content)
 }
 
-func parseBuild(content []byte) (b build, config spec.Descriptor, err error) {
+func parseBuild(content []byte, f format) (b build, config spec.Descriptor, err error) {
 	var m spec.Manifest
-	if json.Unmarshal(content, &m) != nil || m.Config.MediaType != configType || len(m.Layers) != 1 || m.Layers[0].MediaType != executableType {
+	if json.Unmarshal(content, &m) != nil || m.Config.MediaType != f.mediaType(configType) ||
+		len(m.Layers) != 1 || m.Layers[0].MediaType != f.mediaType(executableType) {
 		return b, config, errors.New("expected a plugin manifest and one executable")
 	}
 	b = build{manifest: oci.NewDocument(spec.MediaTypeImageManifest, content), layer: m.Layers[0]}

@@ -73,13 +73,10 @@ func (r *Repository) signatures(ctx context.Context, release Digest) ([]Signatur
 	if err := oci.CheckDigest(release); err != nil {
 		return nil, err
 	}
-	referrers, err := r.backend.Referrers(ctx, release)
+	referrers, err := r.signatureReferrers(ctx, release)
 	if err != nil {
 		return nil, err
 	}
-	// cosign lists its signatures under the type of their empty config.
-	candidates := []string{signature.BundleType, spec.MediaTypeEmptyJSON, ""}
-	referrers = slices.DeleteFunc(referrers, func(d spec.Descriptor) bool { return !slices.Contains(candidates, d.ArtifactType) })
 	if len(referrers) > maxSignatures {
 		return nil, fmt.Errorf("there are %d, and the limit is %d", len(referrers), maxSignatures)
 	}
@@ -101,6 +98,30 @@ func (r *Repository) signatures(ctx context.Context, release Digest) ([]Signatur
 	found = slices.DeleteFunc(found, func(s Signature) bool { return s.Digest == "" })
 	slices.SortFunc(found, func(a, b Signature) int { return cmp.Compare(a.Digest, b.Digest) })
 	return found, nil
+}
+
+// signatureReferrers lists the referrers that may be signatures.
+func (r *Repository) signatureReferrers(ctx context.Context, release Digest) ([]spec.Descriptor, error) {
+	referrers, err := r.backend.Referrers(ctx, release)
+	// cosign lists its signatures under the type of their empty config.
+	candidates := []string{signature.BundleType, spec.MediaTypeEmptyJSON, ""}
+	return slices.DeleteFunc(referrers, func(d spec.Descriptor) bool { return !slices.Contains(candidates, d.ArtifactType) }), err
+}
+
+// WhyUnsigned explains a release that has no [Repository.Signatures] although it was signed. It is empty for any other.
+func (r *Repository) WhyUnsigned(ctx context.Context, release Digest) string {
+	referrers, _ := r.signatureReferrers(ctx, release)
+	for _, referrer := range referrers {
+		if _, err := r.readSignature(ctx, referrer.Digest, release); errors.Is(err, ErrNotFound) {
+			return "its signature is listed but was deleted, as a garbage collection of untagged manifests does; " +
+				"ask its publisher to run 'openclaw sign' on it again"
+		}
+	}
+	if _, err := r.backend.Manifest(ctx, "sha256-"+release.Encoded()+".sig"); err == nil {
+		return "its only signature is in the .sig format of cosign 2, which openclaw does not read; " +
+			"ask its publisher to sign it with 'openclaw sign' or cosign 3"
+	}
+	return ""
 }
 
 // readSignature gives the zero Signature for a referrer of another kind.
@@ -154,8 +175,33 @@ func (r *Repository) sign(ctx context.Context, subject oci.Document, key *signat
 }
 
 func (r *Repository) putSignature(ctx context.Context, s Signature) error {
-	s.manifest.ArtifactType = signature.BundleType
-	return r.putWithBlobs(ctx, s.manifest, "", emptyConfig(), oci.NewDocument(signature.BundleType, s.Bundle))
+	put := func(manifest oci.Document) error {
+		manifest.ArtifactType = signature.BundleType
+		return r.putWithBlobs(ctx, manifest, "", emptyConfig(), oci.NewDocument(signature.BundleType, s.Bundle))
+	}
+	err := put(s.manifest)
+	// The registry may refuse data fields. A signature is known by its bundle, so its manifest can change.
+	var m spec.Manifest
+	if errors.Is(err, oci.ErrRejected) && json.Unmarshal(s.manifest.Body, &m) == nil {
+		m.Config.Data, m.Layers[0].Data = nil, nil
+		return put(oci.Encode(spec.MediaTypeImageManifest, m))
+	}
+	return err
+}
+
+// RemoveSignatures deletes key's signatures of a release or catalog. It returns how many there were,
+// and how many by other keys are left.
+func (r *Repository) RemoveSignatures(ctx context.Context, signed Digest, key signature.PublicKey) (removed, left int, err error) {
+	signatures, err := r.Signatures(ctx, signed)
+	for _, s := range signatures {
+		if s.Verify(signed, key) != nil {
+			left++
+			continue
+		}
+		removed++
+		err = errors.Join(err, r.backend.DeleteReferrer(ctx, signed, s.manifest.Digest))
+	}
+	return removed, left, err
 }
 
 func (r *Repository) putSignatures(ctx context.Context, signatures []Signature) error {

@@ -58,8 +58,10 @@ func compareVersions(a, b *semver.Version) int {
 func parseRange(wanted string) (func(*semver.Version) bool, error) {
 	if exact, ok := parseExact(wanted); ok {
 		// Semver ignores build metadata, but a request for one build must not get another.
+		// Case makes no difference, because Gitea lists each tag in lower case.
 		return func(v *semver.Version) bool {
-			return v.Equal(exact) && (exact.Metadata() == "" || exact.Metadata() == v.Metadata())
+			text, _, _ := strings.Cut(v.String(), "+")
+			return strings.EqualFold(text, exact.String()) || strings.EqualFold(v.String(), exact.String())
 		}, nil
 	}
 	if wanted == "" || wanted == "latest" {
@@ -133,7 +135,20 @@ func (r *Repository) taggedVersions(ctx context.Context) ([]taggedVersion, error
 	} else if err != nil {
 		return nil, fmt.Errorf("listing the versions of %s: %w", r, err)
 	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, seen := range r.seenTags {
+		if !slices.ContainsFunc(tags, func(tag string) bool { return strings.EqualFold(tag, seen) }) {
+			tags = append(tags, seen)
+		}
+	}
 	return sortVersions(tags), nil
+}
+
+func (r *Repository) sawTag(tag string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.seenTags = append(r.seenTags, tag)
 }
 
 // Versions lists what is published, newest first. Tags that are not versions are left out.

@@ -29,6 +29,9 @@ func (h *host) lookUpCredentials(ctx context.Context) authn.Authenticator {
 	answers := make(chan answer, 1)
 	go func() {
 		credentials, err := authn.DefaultKeychain.Resolve(h.name)
+		if credentials == authn.Anonymous {
+			credentials, err = podmanCredentials(h.name)
+		}
 		answers <- answer{credentials, err}
 	}()
 	var got answer
@@ -59,7 +62,28 @@ func (h *host) authorize(ctx context.Context, g greeting, scopes ...string) (htt
 		}
 		token.Token = cmp.Or(token.AccessToken, token.Token)
 	}
-	return transport.FromToken(h.name, g.credentials, g.wire, g.challenge, token)
+	return transport.FromToken(h.name, g.credentials, &scopeKeeper{g.wire, h.name, scopes}, g.challenge, token)
+}
+
+// scopeKeeper adds our scopes to the challenge for an expired token. The library asks for a new token
+// with the scopes that the challenge names, and some registries name none.
+type scopeKeeper struct {
+	next     http.RoundTripper
+	registry name.Registry
+	scopes   []string
+}
+
+func (k *scopeKeeper) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := k.next.RoundTrip(req)
+	if err != nil || resp.StatusCode != http.StatusUnauthorized || req.URL.Host != k.registry.RegistryStr() {
+		return resp, err
+	}
+	if challenge := strings.ToLower(resp.Header.Get("WWW-Authenticate")); strings.HasPrefix(challenge, "bearer") {
+		for _, scope := range k.scopes {
+			resp.Header.Add("WWW-Authenticate", fmt.Sprintf("Bearer scope=%q", scope))
+		}
+	}
+	return resp, nil
 }
 
 // Login checks credentials with a registry and saves them in the Docker keychain.
@@ -103,7 +127,7 @@ func (h *host) tryCredentials(ctx context.Context, credentials authn.Authenticat
 	if err != nil {
 		return err
 	}
-	resp, err := get(ctx, authorized, "https://"+h.name.RegistryStr()+"/v2/", nil)
+	resp, err := send(ctx, authorized, http.MethodGet, "https://"+h.name.RegistryStr()+"/v2/", nil, nil)
 	if err != nil {
 		return err
 	}

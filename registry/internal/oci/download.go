@@ -46,6 +46,10 @@ func (d *download) resume(cause error) error {
 		return err
 	}
 	resp, err := d.from.get(d.ctx, d.url, http.Header{"Range": {fmt.Sprintf("bytes=%d-", d.offset)}}) //nolint:bodyclose // Close does
+	// Nexus can fail on Range, and still send the whole blob.
+	if status := statusOf(err); status == http.StatusInternalServerError || status == http.StatusRequestedRangeNotSatisfiable {
+		resp, err = d.from.get(d.ctx, d.url, nil) //nolint:bodyclose // Close does
+	}
 	if err != nil {
 		return err
 	}

@@ -4,13 +4,17 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/url"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
@@ -55,7 +59,9 @@ func (h *host) explain(err error) error {
 	if failure, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		explained.message = h.explainCertificate(failure.Err)
 	} else if refusal, ok := errors.AsType[*transport.Error](err); ok {
-		explained.message = h.explainRefusal(refusal)
+		explained.message, explained.cause = h.explainRefusal(refusal)
+	} else if errors.Is(err, errNotAList) {
+		explained.message, explained.cause = errNotAList.Error(), errNotAList
 	} else {
 		explained.message = h.explainFailure(err)
 	}
@@ -65,21 +71,83 @@ func (h *host) explain(err error) error {
 	return explained
 }
 
-func (h *host) explainRefusal(refusal *transport.Error) string {
+// explainRefusal also gives the error of this package that the refusal stands for, if any.
+func (h *host) explainRefusal(refusal *transport.Error) (message string, cause error) {
 	code := refusal.StatusCode
 	said := fmt.Sprintf("%d %s", code, http.StatusText(code))
-	if len(refusal.Errors) > 0 && refusal.Errors[0].Message != "" {
-		said += fmt.Sprintf(" (%.200s)", refusal.Errors[0].Message)
+	var first transport.Diagnostic
+	if len(refusal.Errors) > 0 {
+		first = refusal.Errors[0]
 	}
+	if words := wordsOf(first); words != "" {
+		said += fmt.Sprintf(" (%.400s)", words)
+	}
+	method, repository, kind, item := partsOf(refusal.Request)
+	putsManifest := method == http.MethodPut && kind == "manifests"
 	switch {
-	case code == http.StatusUnauthorized || code == http.StatusForbidden:
-		return fmt.Sprintf("access denied, %s; check the name, and log in with 'openclaw login %s'", said, h.name)
 	case code == http.StatusTooManyRequests:
-		return said + "; try again later, log in for a higher limit, or use a mirror"
+		return said + "; try again later, log in for a higher limit, or use a mirror", nil
 	case passingStatus(code):
-		return said + ", also when tried again; try later, or use a mirror"
+		return said + ", also when tried again; try later, or use a mirror", nil
+	case putsManifest && !strings.Contains(item, ":") && isImmutable(code, first):
+		return fmt.Sprintf("the tag %s of %s is immutable, %s; %s", item, repository, said, adviceForTag(item)), nil
+	case method == http.MethodDelete && code != http.StatusUnauthorized:
+		return fmt.Sprintf("it does not delete, %s; allow deletion, or delete %s by the registry's own means", said, item), nil
+	case code == http.StatusForbidden && kind == "tags":
+		return fmt.Sprintf("the list of tags is denied, %s; grant the right to list the tags of %s (on ECR, ecr:ListImages)",
+			said, repository), ErrNoList
+	case code == http.StatusUnauthorized || code == http.StatusForbidden:
+		return fmt.Sprintf("access denied, %s; check the name, and log in with 'openclaw login %s'", said, h.name), ErrDenied
+	case code == http.StatusNotFound && (method == http.MethodPost || putsManifest && first.Code == transport.NameUnknownErrorCode):
+		return fmt.Sprintf("it answers %s; a push does not make a repository there, so create %s first", said, repository), nil
+	case putsManifest && rejectsManifest(code, first):
+		cause = ErrRejected
 	}
-	return "it answers " + said + "; check that this is an OCI registry that accepts artifacts"
+	return "it answers " + said + "; check that this is an OCI registry that accepts artifacts", cause
+}
+
+// wordsOf gives a registry's message with its detail, which often holds the real reason.
+func wordsOf(d transport.Diagnostic) string {
+	detail, isText := d.Detail.(string)
+	if encoded, _ := json.Marshal(d.Detail); !isText && len(encoded) > len("null") {
+		detail = string(encoded)
+	}
+	return strings.Trim(d.Message+": "+detail, ": ")
+}
+
+// partsOf takes apart a request for /v2/REPOSITORY/KIND/ITEM. Any other has no kind.
+func partsOf(req *http.Request) (method, repository, kind, item string) {
+	if req == nil {
+		return "", "", "", ""
+	}
+	if parts := apiPath().FindStringSubmatch(req.URL.Path); parts != nil {
+		return req.Method, parts[1], parts[2], parts[3]
+	}
+	return req.Method, "", "", ""
+}
+
+var apiPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/v2/(.+)/(manifests|blobs|tags)/(.*)$`) })
+
+// isImmutable knows the answers of Quay, Harbor and ECR, and any that says so in words.
+func isImmutable(code int, d transport.Diagnostic) bool {
+	return code == http.StatusConflict || code == http.StatusPreconditionFailed || d.Code == transport.TagInvalidErrorCode ||
+		strings.Contains(strings.ToLower(wordsOf(d)), "immutab")
+}
+
+func adviceForTag(tag string) string {
+	if strings.HasPrefix(tag, "sha256-") {
+		return "it lists signatures and must change with each, so exempt the tags sha256-* from the registry's rule"
+	}
+	return "to change it, exempt the tag " + tag + " from the registry's rule"
+}
+
+func rejectsManifest(code int, d transport.Diagnostic) bool {
+	// ECR answers 405 for a manifest that fails its checks.
+	refusals := []int{
+		http.StatusBadRequest, http.StatusMethodNotAllowed, http.StatusRequestEntityTooLarge,
+		http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity,
+	}
+	return slices.Contains(refusals, code) && !strings.HasSuffix(string(d.Code), "_UNKNOWN")
 }
 
 func (h *host) explainCertificate(err error) string {

@@ -157,6 +157,17 @@ func (l Layout) PutManifest(ctx context.Context, m Document, tag string) error {
 		entry.Annotations = map[string]string{spec.AnnotationRefName: tag}
 	}
 
+	return l.editIndex(ctx, func(old spec.Descriptor) bool {
+		return tagOf(old) == tag && (tag != "" || old.Digest == m.Digest)
+	}, entry)
+}
+
+// DeleteReferrer implements [Repository].
+func (l Layout) DeleteReferrer(ctx context.Context, _, referrer digest.Digest) error {
+	return l.editIndex(ctx, func(old spec.Descriptor) bool { return old.Digest == referrer })
+}
+
+func (l Layout) editIndex(ctx context.Context, drop func(spec.Descriptor) bool, add ...spec.Descriptor) error {
 	unlock, err := l.lock(ctx, ".lock")
 	if err != nil {
 		return err
@@ -166,9 +177,7 @@ func (l Layout) PutManifest(ctx context.Context, m Document, tag string) error {
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return err
 	}
-	index.Manifests = append(slices.DeleteFunc(index.Manifests, func(old spec.Descriptor) bool {
-		return tagOf(old) == tag && (tag != "" || old.Digest == m.Digest)
-	}), entry)
+	index.Manifests = append(slices.DeleteFunc(index.Manifests, drop), add...)
 	if !l.Exists() {
 		marker := []byte(`{"imageLayoutVersion":"` + spec.ImageLayoutVersion + `"}`)
 		if err := atomicfile.Create(l.path(spec.ImageLayoutFile), string(l), 0o644, atomicfile.Bytes(marker)); err != nil {

@@ -48,6 +48,7 @@ type host struct {
 	mayBePlain bool
 	greeting   lazy[greeting]
 	pool       *http.Transport
+	queue      rateQueue
 }
 
 // greeting is what the first contact with a host settles.
@@ -219,6 +220,10 @@ func (g *schemeGuard) RoundTrip(req *http.Request) (*http.Response, error) {
 func checkRedirect(req *http.Request, via []*http.Request) error {
 	if len(via) >= 10 {
 		return finalError("it redirects in a circle")
+	}
+	// GHCR sends a request for referrers on to a web page. This is its answer, not an address to follow.
+	if strings.Contains(via[0].URL.Path, "/referrers/sha256:") && !strings.Contains(req.URL.Path, "/referrers/") {
+		return errNotAList
 	}
 	from, to := via[0].URL.Hostname(), req.URL.Hostname()
 	ip, _ := netip.ParseAddr(to)

@@ -26,6 +26,15 @@ var ErrNotFound = errors.New("not found")
 // ErrMismatch means that content is not what its digest says.
 var ErrMismatch = errors.New("digest mismatch")
 
+// ErrDenied means that a registry refuses this caller.
+var ErrDenied = errors.New("access denied")
+
+// ErrNoList means that a registry does not let this caller list tags. It is also an [ErrDenied].
+var ErrNoList = fmt.Errorf("%w to the list of tags", ErrDenied)
+
+// ErrRejected means that a registry does not take a manifest as it is written.
+var ErrRejected = errors.New("manifest rejected")
+
 // Repository is a set of blobs, manifests and tags. What it lacks is reported as [ErrNotFound],
 // and nothing else is. What it returns is unchecked: see [Verify].
 type Repository interface {
@@ -38,6 +47,8 @@ type Repository interface {
 	PutBlob(ctx context.Context, blob spec.Descriptor, open Opener) error
 	// PutManifest stores a manifest, under tag if that is not empty.
 	PutManifest(ctx context.Context, m Document, tag string) error
+	// DeleteReferrer removes a manifest whose subject is d.
+	DeleteReferrer(ctx context.Context, d, referrer digest.Digest) error
 }
 
 // Opener gives a blob's content from its start, as often as it is called.

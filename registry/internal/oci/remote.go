@@ -1,6 +1,7 @@
 package oci
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -66,8 +67,12 @@ func (r *remote) url(resource string) string {
 	return "https://" + r.name.RegistryStr() + "/v2/" + r.name.RepositoryStr() + "/" + resource
 }
 
-func get(ctx context.Context, via http.RoundTripper, url string, header http.Header) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+// send makes one request, whose answer is an error unless its status is a success.
+func send(ctx context.Context, via http.RoundTripper, method, url string, header http.Header, body []byte) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, url, nil)
+	if body != nil {
+		req, err = http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +81,8 @@ func get(ctx context.Context, via http.RoundTripper, url string, header http.Hea
 	if err != nil {
 		return nil, err
 	}
-	if err := transport.CheckError(resp, http.StatusOK, http.StatusPartialContent); err != nil {
+	err = transport.CheckError(resp, http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusPartialContent)
+	if err != nil {
 		_ = resp.Body.Close()
 		return nil, err
 	}
@@ -88,11 +94,15 @@ func (r *remote) get(ctx context.Context, url string, header http.Header) (*http
 	if err != nil {
 		return nil, err
 	}
-	resp, err := get(ctx, authorized, url, header)
+	resp, err := send(ctx, authorized, http.MethodGet, url, header, nil)
 	if statusOf(err) == http.StatusNotFound {
-		return nil, &hostError{r.name.RegistryStr(), "not found in " + r.name.RepositoryStr(), http.StatusNotFound, ErrNotFound}
+		return nil, r.notFound()
 	}
 	return resp, r.host.explain(err)
+}
+
+func (r *remote) notFound() error {
+	return &hostError{r.name.RegistryStr(), "not found in " + r.name.RepositoryStr(), http.StatusNotFound, ErrNotFound}
 }
 
 // page is one answer, and the address of the next if it is part of a list.
@@ -149,7 +159,7 @@ func readPages[T any](ctx context.Context, r *remote, url string, unlinked func(
 		}
 		var decoded T
 		if json.Unmarshal(got.body, &decoded) != nil {
-			return nil, &hostError{host: r.name.RegistryStr(), message: errNotAList.Error(), cause: errNotAList}
+			return nil, r.host.explain(errNotAList)
 		}
 		pages, size, url = append(pages, decoded), size+len(got.body), got.next
 		if url == "" && unlinked != nil {
@@ -180,6 +190,13 @@ func (r *remote) Tags(ctx context.Context) (tags []string, err error) {
 
 func (r *remote) Manifest(ctx context.Context, tagOrDigest string) ([]byte, error) {
 	got, err := r.read(ctx, r.url("manifests/"+tagOrDigest), MaxManifestBytes)
+	// Artifactory answers 403 for a tag that is missing. The list tells that from a real refusal.
+	if statusOf(err) == http.StatusForbidden && !strings.Contains(tagOrDigest, ":") {
+		tags, listErr := r.Tags(ctx)
+		if errors.Is(listErr, ErrNotFound) || listErr == nil && !slices.Contains(tags, tagOrDigest) {
+			return nil, r.notFound()
+		}
+	}
 	return got.body, err
 }
 
@@ -193,33 +210,4 @@ func (r *remote) Blob(ctx context.Context, d digest.Digest) (io.ReadCloser, erro
 		return nil, err
 	}
 	return &download{ctx: ctx, from: r, url: url, body: resp.Body}, nil
-}
-
-func (r *remote) Referrers(ctx context.Context, d digest.Digest) (referrers []spec.Descriptor, err error) {
-	pages, err := readPages[spec.Index](ctx, r, r.url("referrers/"+d.String()), nil)
-	if err != nil && !lacksReferrersAPI(err) {
-		return nil, err
-	}
-	for _, p := range pages {
-		referrers = append(referrers, p.Manifests...)
-	}
-	if len(referrers) > 0 {
-		return referrers, nil
-	}
-	// This tag stands in for the API, and may date from before the registry had it.
-	pages, err = readPages[spec.Index](ctx, r, r.url("manifests/sha256-"+d.Encoded()), nil)
-	if errors.Is(err, ErrNotFound) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	return pages[0].Manifests, nil
-}
-
-func lacksReferrersAPI(err error) bool {
-	switch statusOf(err) {
-	case http.StatusNotFound, http.StatusBadRequest, http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusNotImplemented:
-		return true
-	}
-	return errors.Is(err, errNotAList)
 }

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"strconv"
+	"sync"
 	"time"
 )
 
@@ -55,33 +56,82 @@ type persistent struct {
 func (p *persistent) RoundTrip(req *http.Request) (*http.Response, error) {
 	// A chunk of an upload may have been half taken, so the whole upload starts again instead.
 	repeatable := req.Method != http.MethodPatch && (req.Body == nil || req.GetBody != nil)
-	for failures := 0; ; {
-		resp, err := p.next.RoundTrip(req)
-		failures += weight(err)
-		if !repeatable || failures >= maxTries || req.Context().Err() != nil || !passing(resp, err) {
-			return resp, err
+	resp, err := p.next.RoundTrip(req)
+	for failures := weight(err); repeatable && failures < maxTries && req.Context().Err() == nil; failures += weight(err) {
+		// A server that fails on Range does so each time. The download asks for the whole blob instead.
+		if !passing(resp, err) || err == nil && resp.StatusCode == http.StatusInternalServerError && req.Header.Get("Range") != "" {
+			break
 		}
 		pause := backoff(failures)
 		if err == nil {
 			asked := retryAfter(resp.Header)
 			_ = resp.Body.Close()
-			if asked > maxRetryAfter {
-				return nil, finalError(fmt.Sprintf("it answers %s and asks for a pause of %s; try again then", resp.Status, asked.Round(time.Second)))
-			}
-			if asked >= time.Second {
+			switch {
+			case asked > maxRetryAfter:
+				return nil, finalError(fmt.Sprintf("it answers %s and asks for a pause of %s; try again then",
+					resp.Status, asked.Round(time.Second)))
+			case asked >= time.Second:
 				p.host.network.warnf("registry %s is busy (%s); waiting %s as it asks", p.host.name, resp.Status, asked.Round(time.Second))
 			}
-			pause = max(pause, asked)
-		}
-		if err := sleep(req.Context(), pause); err != nil {
-			return nil, err
-		}
-		if req.Body != nil {
-			req = req.Clone(req.Context())
-			if req.Body, err = req.GetBody(); err != nil {
-				return nil, err
+			if pause = max(pause, asked); resp.StatusCode == http.StatusTooManyRequests {
+				if resp, err = p.waitInTurn(req, asked); err == nil && resp.StatusCode == http.StatusTooManyRequests {
+					break
+				}
+				continue
 			}
 		}
+		resp, err = p.repeat(req, pause)
+	}
+	return resp, err
+}
+
+// repeat sends a request again after a pause.
+func (p *persistent) repeat(req *http.Request, pause time.Duration) (_ *http.Response, err error) {
+	if err := sleep(req.Context(), pause); err != nil {
+		return nil, err
+	}
+	if req.Body != nil {
+		req = req.Clone(req.Context())
+		if req.Body, err = req.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	return p.next.RoundTrip(req)
+}
+
+// rateQueue lines up the requests that met a host's rate limit, so that they do not use it up for each other.
+type rateQueue struct {
+	mu     sync.Mutex
+	warned bool
+	// stuckSince is when the limit last began to let none of them through; zero if the last one passed.
+	stuckSince time.Time
+}
+
+// waitInTurn repeats a request that was answered 429, until it passes or no request has passed for two stall timeouts.
+func (p *persistent) waitInTurn(req *http.Request, asked time.Duration) (*http.Response, error) {
+	q, network := &p.host.queue, p.host.network
+	askedUntil := time.Now().Add(asked)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.stuckSince.IsZero() {
+		q.stuckSince = time.Now()
+	}
+	if !q.warned && asked < time.Second {
+		q.warned = true
+		network.warnf("registry %s limits the rate of requests (429 Too Many Requests); waiting, and sending them one by one", p.host.name)
+	}
+	for try := 1; ; try++ {
+		resp, err := p.repeat(req, max(backoff(min(try, 4)), time.Until(askedUntil)))
+		if err != nil || resp.StatusCode != http.StatusTooManyRequests {
+			q.stuckSince = time.Time{}
+			return resp, err
+		}
+		asked = retryAfter(resp.Header)
+		if asked > maxRetryAfter || time.Since(q.stuckSince) > 2*network.stallTimeout() {
+			return resp, nil
+		}
+		askedUntil = time.Now().Add(asked)
+		_ = resp.Body.Close()
 	}
 }
 

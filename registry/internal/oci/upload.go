@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -78,24 +77,9 @@ func (r *remote) PutManifest(ctx context.Context, m Document, tag string) error 
 	if tag != "" {
 		target = r.name.Tag(tag)
 	}
-	put := func(options ...ggcr.Option) error { return ggcr.Put(target, rawManifest{m}, options...) }
-	referred := subject(m.Body)
-	if referred == "" {
-		return r.write(ctx, put)
+	if referred := subject(m.Body); referred != "" {
+		return r.putReferrer(ctx, referred, m)
 	}
-	// Without the referrers API the list is a tag that each writer replaces, so two at once
-	// can lose one's entry. Give another writer the time to finish, then read back.
-	for try := 1; try <= maxTries; try++ {
-		if err := r.write(ctx, put); err != nil {
-			return err
-		}
-		if err := sleep(ctx, backoff(try)/2); err != nil {
-			return err
-		}
-		listed, err := r.Referrers(ctx, referred)
-		if err != nil || slices.ContainsFunc(listed, func(d spec.Descriptor) bool { return d.Digest == m.Digest }) {
-			return err
-		}
-	}
-	return r.host.explain(errors.New("it took the signature but does not list it; try again"))
+	// The library does not write a tag that already has this content, which an immutable tag would refuse.
+	return r.write(ctx, func(options ...ggcr.Option) error { return ggcr.Put(target, rawManifest{m}, options...) })
 }
