@@ -9,6 +9,8 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/internal/grants"
+	"github.com/openclaw-go/openclaw/loader/internal/installed"
+	"github.com/openclaw-go/openclaw/schema/diff"
 )
 
 // choose returns the plugin that is to serve after a reload, retained. In order of preference that is fresh,
@@ -23,6 +25,10 @@ func choose(ctx context.Context, old, fresh *plugin) (chosen *plugin, err error)
 			p.release()
 		}
 	}()
+	if old != nil && old.isGuard() && fresh.isUnlocked() {
+		// The guard's record on disk may have been lost too.
+		fresh.grants = &diff.Grants{Hooks: installed.BlockingHooks(old.grants)}
+	}
 	if old == nil || !old.enabled || !fresh.enabled || !mayStayFor(old, fresh) {
 		return fresh, nil
 	}
@@ -46,8 +52,30 @@ func choose(ctx context.Context, old, fresh *plugin) (chosen *plugin, err error)
 	if kept == old && !reachesNoMoreThan(old, fresh) {
 		return fresh, fmt.Errorf("stopped %s %s, which had access that the config no longer gives: %w", old.id, old.version, err)
 	}
+	if !guardsAsMuchAs(kept, fresh) {
+		return fresh, fmt.Errorf("what %s guards is blocked until it can run: %w", fresh.id, err)
+	}
 	kept.record.noteError("still serving the version before the last change", err)
 	return kept, fmt.Errorf("still serving %s %s: %w", old.id, old.version, err)
+}
+
+// guardsAsMuchAs reports whether p, which is prepared, checks all that fresh would if it ran.
+// A guard's settings are its rules, so one with older settings does not.
+func guardsAsMuchAs(p, fresh *plugin) bool {
+	switch {
+	case !p.isGuard() && !fresh.isGuard():
+		return true
+	case p.prepared.Load().fingerprint != fresh.config.Fingerprint(p.id):
+		return false
+	case p.given != nil:
+		return bytes.Equal(p.given.Config, fresh.given.Config)
+	}
+	for name, hook := range installed.BlockingHooks(fresh.grants) {
+		if has, hooked := p.grants.Hooks[name]; !hooked || diff.GuardsLess(hook, has) {
+			return false
+		}
+	}
+	return true
 }
 
 // withConfigOf returns p's code with fresh's config, or nil if that is the same as fresh or cannot be had.

@@ -62,3 +62,8 @@ func (d *definition) stillTrusted(cfg *config.Config) error {
 }
 
 func (d *definition) seesWorkspace() bool { return d.grants.Workspace.Covers(schema.AccessRead) }
+
+func (d *definition) isGuard() bool { return len(installed.BlockingHooks(d.grants)) > 0 }
+
+// isUnlocked reports whether the config names the plugin and the lock does not.
+func (d *definition) isUnlocked() bool { return d.entry != nil && d.entry.Locked == nil }

@@ -38,7 +38,7 @@ func newGeneration(cfg *config.Config, plugins []*plugin) (*generation, error) {
 			return nil, err
 		}
 		if p.enabled {
-			if p.entry != nil && p.entry.Locked == nil {
+			if p.isUnlocked() && !p.isGuard() {
 				// A bad merge may have taken a guard out of the lock, and nothing else says what it covered.
 				p.log().Warn("in the config but not in the lock, so no hook of it runs; run `" + diag.Command("install") + "`")
 			}
@@ -103,6 +103,7 @@ func (g *generation) plugin(id string) *plugin {
 
 // listPlugins makes a plugin, not yet started, for each installed and each given one.
 func (h *Host) listPlugins(set *installed.Set, given []*Plugin) ([]*plugin, error) {
+	h.recordGuards(set)
 	var plugins []*plugin
 	isGiven := map[string]bool{}
 	for _, g := range given {
@@ -123,4 +124,20 @@ func (h *Host) listPlugins(set *installed.Set, given []*Plugin) ([]*plugin, erro
 	}
 	slices.SortFunc(plugins, func(a, b *plugin) int { return cmp.Compare(a.id, b.id) })
 	return plugins, nil
+}
+
+// recordGuards also gives notice of each guard that has left both the config and the lock.
+func (h *Host) recordGuards(set *installed.Set) {
+	gone := set.RecordGuards()
+	// Another host may have been the first to notice.
+	if g := h.current.Load(); g != nil {
+		for _, p := range g.plugins {
+			if p.entry != nil && p.isGuard() && set.Plugin(p.id) == nil && !slices.Contains(gone, p.id) {
+				gone = append(gone, p.id)
+			}
+		}
+	}
+	for _, id := range gone {
+		h.log.Warn("the plugin is in neither the config nor the lock, so its hooks no longer check anything", "plugin", id)
+	}
 }

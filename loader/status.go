@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/openclaw-go/openclaw/loader/internal/runner"
-	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/sdk"
 )
 
@@ -51,7 +50,8 @@ func (h *Host) ChannelStatus(ctx context.Context) map[string][]sdk.AccountStatus
 	return all
 }
 
-// Ready returns nil if every plugin with a blocking hook can run, starting those that are not running.
+// Ready returns nil if every enabled plugin is in the lock, and every one with a blocking hook can run.
+// It starts those of the latter that are not running.
 func (h *Host) Ready(ctx context.Context) error {
 	g := h.acquire()
 	if g == nil {
@@ -59,9 +59,9 @@ func (h *Host) Ready(ctx context.Context) error {
 	}
 	defer g.release()
 	var faults []error
-	for _, name := range schema.BlockingHooks() {
-		for _, b := range g.hooks[name] {
-			faults = append(faults, b.plugin.supervisorFor(noAgent).try(ctx))
+	for _, p := range g.plugins {
+		if p.enabled && (p.isUnlocked() || p.isGuard()) {
+			faults = append(faults, p.supervisorFor(noAgent).try(ctx))
 		}
 	}
 	return errors.Join(faults...)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -47,6 +48,6 @@ func (a *app) printVerdicts(verdicts []health.Verdict) {
 		} else if v.Signer != "" {
 			result = "ok, signed by " + v.Signer
 		}
-		a.printf("%s", diag.Line(v.ID+" "+v.Version+": "+result))
+		a.printf("%s", diag.Line(strings.TrimSpace(v.ID+" "+v.Version)+": "+result))
 	}
 }

@@ -17,12 +17,12 @@ import (
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
-// The states of a plugin, beside [runner.StateRunning] and [runner.StateFailed].
+// The states of a plugin, beside those that a host records.
 const (
-	StateReady        = "ready"
-	StateDisabled     = "disabled"
-	StateNotInstalled = "not installed"
-	StateCannotRun    = "cannot run"
+	stateReady        = "ready"
+	stateDisabled     = "disabled"
+	stateNotInstalled = "not installed"
+	stateCannotRun    = "cannot run"
 )
 
 // Plugin is the report on one plugin.
@@ -37,7 +37,8 @@ type Plugin struct {
 	Signer  string `json:"signer,omitempty"`
 	Enabled bool   `json:"enabled"`
 	Sandbox bool   `json:"sandbox"`
-	State   string `json:"state"`
+	// State is "ready", "running", "failed", "cannot run", "disabled" or "not installed".
+	State string `json:"state"`
 	// Problems keep the plugin from running; Warnings do not.
 	Problems []string `json:"problems,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
@@ -113,17 +114,17 @@ func (inv *Inventory) report(p *installed.Plugin, purpose installed.Purpose) Plu
 	r.LastError, r.Restarts = status.LastError, status.Restarts
 	switch {
 	case !p.Enabled:
-		r.State = StateDisabled
+		r.State = stateDisabled
 	case p.Locked == nil:
-		r.State = StateNotInstalled
+		r.State = stateNotInstalled
 	case status.State == runner.StateRunning: // the gateway may have variables that this process lacks
 		r.State = status.State
 	case len(r.Problems) > 0:
-		r.State = StateCannotRun
+		r.State = stateCannotRun
 	case status.State == runner.StateFailed:
 		r.State = status.State
 	default:
-		r.State = StateReady
+		r.State = stateReady
 	}
 	return r
 }

@@ -19,7 +19,7 @@ type Verdict struct {
 }
 
 // Verify checks installed plugins, enabled or not, from the lock down to the bytes of their executables.
-// Without ids it checks them all.
+// Without ids it checks them all, and fails each enabled plugin that is not in the lock.
 func (inv *Inventory) Verify(ids ...string) ([]Verdict, error) {
 	for _, id := range ids {
 		if _, err := inv.installed(id); err != nil {
@@ -27,10 +27,13 @@ func (inv *Inventory) Verify(ids ...string) ([]Verdict, error) {
 		}
 	}
 	plugins := slices.DeleteFunc(slices.Clone(inv.set.All()), func(p *installed.Plugin) bool {
-		return p.Locked == nil || len(ids) > 0 && !slices.Contains(ids, p.ID)
+		return p.Locked == nil && !p.Enabled || len(ids) > 0 && !slices.Contains(ids, p.ID)
 	})
 	return each(plugins, func(p *installed.Plugin) Verdict {
-		verdict := Verdict{ID: p.ID, Version: p.Locked.Version, Digest: p.Locked.Digest, Signer: lock.Fingerprint(p.Locked.Signer), OK: true}
+		verdict := Verdict{ID: p.ID, OK: true}
+		if p.Locked != nil {
+			verdict.Version, verdict.Digest, verdict.Signer = p.Locked.Version, p.Locked.Digest, lock.Fingerprint(p.Locked.Signer)
+		}
 		if err := p.VerifyExecutable(); err != nil {
 			verdict.OK, verdict.Error = false, err.Error()
 		}

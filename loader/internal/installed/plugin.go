@@ -14,7 +14,6 @@ import (
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/store"
 	"github.com/openclaw-go/openclaw/schema"
-	"github.com/openclaw-go/openclaw/schema/diff"
 )
 
 // Plugin is what the config wants and the lock has under one id. Its methods are safe for concurrent use.
@@ -31,6 +30,8 @@ type Plugin struct {
 
 	config *config.Config
 	guard  func() *grants.Guard
+	// unrecorded is why [Set.RecordGuards] could not record this guard.
+	unrecorded error
 	// verified remembers only success, so that a repaired store is noticed.
 	verified atomic.Pointer[registry.Release]
 }
@@ -54,7 +55,7 @@ func (p *Plugin) Problem() error {
 		return fmt.Errorf("it is in the lock but has no entry in %s; run `openclaw uninstall %s`, or `openclaw install %s` to keep it",
 			p.config.File, p.ID, p.Locked.Source)
 	}
-	return nil
+	return p.unrecorded
 }
 
 func (p *Plugin) notInstalled() error {
@@ -158,36 +159,4 @@ func (p *Plugin) StateDir() string {
 func StateDir(cfg *config.Config, id, owner string) string {
 	sum := sha256.Sum256([]byte(owner))
 	return filepath.Join(cfg.StateDir, "plugins", id, hex.EncodeToString(sum[:16]))
-}
-
-// Routing is the locked grants, by which a host routes calls and events without opening the manifest.
-// Hooks that fail the lock's check give way to the manifest's, so that a guard which was edited out
-// still blocks what it covers. If the manifest cannot be read either, the plugin is taken to guard everything.
-func (p *Plugin) Routing() *diff.Grants {
-	if p.Locked == nil {
-		return &diff.Grants{}
-	}
-	if p.Locked.HooksCheck == p.Locked.HooksSum() {
-		return &p.Locked.Grants
-	}
-	routing := p.Locked.Grants
-	if m, err := p.Describe(); err == nil {
-		routing.Hooks = diff.GrantsOf(m).Hooks
-	} else {
-		routing.Hooks = map[schema.HookName]schema.Hook{}
-		for _, name := range schema.BlockingHooks() {
-			routing.Hooks[name] = schema.Hook{May: schema.MayBlock}
-		}
-	}
-	return &routing
-}
-
-// Guards reports whether the plugin has a blocking hook.
-func (p *Plugin) Guards() bool {
-	for name := range p.Routing().Hooks {
-		if name.Blocking() {
-			return true
-		}
-	}
-	return false
 }

@@ -1,0 +1,119 @@
+package installed
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"github.com/openclaw-go/openclaw/loader/config"
+	"github.com/openclaw-go/openclaw/loader/internal/record"
+	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diff"
+)
+
+// A guard is a plugin with a blocking hook. Only the lock says what it covers, and a bad merge can take its entry
+// out. So the state folder has a record of the blocking hooks of each guard that a config has had.
+const (
+	guardRecord = ".json"
+	// A guard that has left both files keeps its record under this name, in case the config alone comes back.
+	formerGuardRecord = ".former"
+)
+
+type hooks = map[schema.HookName]schema.Hook
+
+// Routing is the locked grants, by which a host routes calls and events without opening the manifest.
+// A guard that was edited out of the lock still blocks what it covers: hooks that fail the lock's check give way
+// to the manifest's, and a missing entry to the guard's record. If those cannot be read, it guards everything.
+func (p *Plugin) Routing() *diff.Grants {
+	if p.Locked == nil {
+		return &diff.Grants{Hooks: p.recordedHooks()}
+	}
+	if p.Locked.HooksCheck == p.Locked.HooksSum() {
+		return &p.Locked.Grants
+	}
+	routing := p.Locked.Grants
+	if m, err := p.Describe(); err == nil {
+		routing.Hooks = diff.GrantsOf(m).Hooks
+	} else {
+		routing.Hooks = everyBlockingHook()
+	}
+	return &routing
+}
+
+// Guards reports whether the plugin has a blocking hook.
+func (p *Plugin) Guards() bool { return len(BlockingHooks(p.Routing())) > 0 }
+
+// BlockingHooks picks the hooks that make a plugin a guard.
+func BlockingHooks(grants *diff.Grants) map[schema.HookName]schema.Hook {
+	blocking := maps.Clone(grants.Hooks)
+	maps.DeleteFunc(blocking, func(name schema.HookName, _ schema.Hook) bool { return !name.Blocking() })
+	return blocking
+}
+
+func everyBlockingHook() hooks {
+	all := hooks{}
+	for _, name := range schema.BlockingHooks() {
+		all[name] = schema.Hook{May: schema.MayBlock}
+	}
+	return all
+}
+
+func guardsDir(cfg *config.Config) string {
+	sum := sha256.Sum256([]byte(cfg.File))
+	return filepath.Join(cfg.StateDir, "guards", hex.EncodeToString(sum[:16]))
+}
+
+func (p *Plugin) recordedHooks() hooks {
+	for _, suffix := range []string{guardRecord, formerGuardRecord} {
+		if recorded, err := record.Read[hooks](filepath.Join(guardsDir(p.config), p.ID+suffix)); err != nil {
+			return everyBlockingHook()
+		} else if recorded != nil {
+			return recorded
+		}
+	}
+	return nil
+}
+
+// RecordGuards brings the records up to date. Call it before the set is shared. A guard that cannot be recorded
+// has a [Plugin.Problem]. It returns the guards that have left both the config and the lock since the last call.
+func (s *Set) RecordGuards() (gone []string) {
+	dir := guardsDir(s.Config)
+	files, _ := os.ReadDir(dir)
+	for _, file := range files {
+		id, isCurrent := strings.CutSuffix(file.Name(), guardRecord)
+		path := filepath.Join(dir, file.Name())
+		switch p := s.Plugin(strings.TrimSuffix(id, formerGuardRecord)); {
+		case p == nil && isCurrent:
+			gone = append(gone, id)
+			_ = os.Rename(path, filepath.Join(dir, id+formerGuardRecord)) // if that fails, the notice is repeated
+		case p != nil && p.Locked != nil && !p.Guards():
+			_ = os.Remove(path) // a record that stays can only block more
+		}
+	}
+	for _, p := range s.plugins {
+		if p.Locked != nil && p.Guards() {
+			p.unrecorded = p.recordGuard(dir)
+		}
+	}
+	return gone
+}
+
+func (p *Plugin) recordGuard(dir string) error {
+	path, blocking := filepath.Join(dir, p.ID+guardRecord), BlockingHooks(p.Routing())
+	if recorded, _ := record.Read[hooks](path); reflect.DeepEqual(recorded, blocking) {
+		return nil
+	}
+	err := os.MkdirAll(dir, 0o700)
+	if err == nil {
+		err = record.Write(path, blocking)
+	}
+	if err != nil {
+		return fmt.Errorf("the state folder must be writable (set stateDir to move it): %w", err)
+	}
+	return nil
+}
