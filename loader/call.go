@@ -21,6 +21,7 @@ const (
 	OutcomeToolError   Outcome = "tool_error"
 	OutcomeNotFound    Outcome = "not_found"
 	OutcomeInvalid     Outcome = "invalid"
+	OutcomeForbidden   Outcome = "forbidden"
 	OutcomeBlocked     Outcome = "blocked"
 	OutcomeTimeout     Outcome = "timeout"
 	OutcomeCancelled   Outcome = "cancelled"
@@ -161,6 +162,8 @@ func outcomeOf(result sdk.Result, err error) Outcome {
 		return OutcomeOK
 	case errors.Is(err, ErrBlocked):
 		return OutcomeBlocked
+	case errors.Is(err, ErrForbidden):
+		return OutcomeForbidden
 	case errors.Is(err, ErrNotFound):
 		return OutcomeNotFound
 	case errors.Is(err, ErrInvalid):

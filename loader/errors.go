@@ -12,6 +12,8 @@ var (
 	ErrNotFound = errors.New("no such tool")
 	// ErrInvalid: the arguments or the session's options are wrong.
 	ErrInvalid = errors.New("invalid request")
+	// ErrForbidden: the session's caller was not given its agent, or named a channel.
+	ErrForbidden = errors.New("forbidden")
 	// ErrBlocked: a hook said no, or could not be asked.
 	ErrBlocked = errors.New("blocked by a hook")
 	// ErrUnavailable: the plugin cannot run or has crashed, or the host is full or closed.

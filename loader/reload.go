@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -86,7 +87,9 @@ func (h *Host) reload(ctx context.Context, given []*Plugin) error {
 func (g *generation) sameTools(next *generation) bool {
 	was, is := g.config, next.config
 	return slices.Equal(was.Tools.Disabled, is.Tools.Disabled) && slices.Equal(was.Tools.Enabled, is.Tools.Enabled) &&
-		maps.EqualFunc(was.Agents, is.Agents, func(a, b config.Agent) bool { return a.Workspace == b.Workspace && a.Sandboxed == b.Sandboxed }) &&
+		maps.EqualFunc(was.Agents, is.Agents, func(a, b config.Agent) bool {
+			return a.Workspace == b.Workspace && a.Sandboxed == b.Sandboxed && reflect.DeepEqual(a.Tools, b.Tools)
+		}) &&
 		slices.EqualFunc(g.plugins, next.plugins, func(a, b *plugin) bool {
 			// What kept a plugin from starting may have been fixed.
 			return !a.enabled && !b.enabled || a == b && a.record.status().State != runner.StateFailed
@@ -98,7 +101,7 @@ func (h *Host) swap(old, next *generation) {
 	h.current.Store(next)
 	h.sessions.endWhere(func(s *liveSession) bool {
 		_, known := next.config.Agents[s.id.AgentID]
-		return !known || s.agent != modeOf(next.config, s.id.AgentID)
+		return !known || s.id.checkCaller(next.config) != nil || s.agent != modeOf(next.config, s.id.AgentID)
 	})
 	toolsChanged := !old.sameTools(next)
 	for notify := range h.subscribers.Range {

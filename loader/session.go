@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -23,6 +24,9 @@ type SessionOptions struct {
 	Key string
 	// Channel is what factories see as MessageChannel.
 	Channel string
+	// Caller, if set, is a name under gateway.callers. The session then has only that caller's rights, its
+	// default agent is the caller's, and its key is put under agent:<AgentID>:caller:<Caller>:.
+	Caller string
 }
 
 // Session is a handle on an agent session. The session begins on first use; if it has ended,
@@ -40,12 +44,32 @@ type sessionID struct {
 
 // Session returns a handle. It costs nothing until it is used.
 func (h *Host) Session(options SessionOptions) *Session {
-	agent := cmp.Or(options.AgentID, "main")
-	key := options.Key
+	if options.Caller != "" && options.AgentID == "" {
+		options.AgentID = h.Config().Gateway.Callers[options.Caller].DefaultAgent()
+	}
+	agent, key := cmp.Or(options.AgentID, config.MainAgent), options.Key
 	if key == "" {
 		key = "agent:" + agent + ":main"
 	}
-	return &Session{h, sessionID{Session: sdk.Session{AgentID: agent, SessionKey: key, MessageChannel: options.Channel}}}
+	// Plugins keep state by this key, so no caller may be able to spell another's.
+	if options.Caller != "" {
+		key = "agent:" + agent + ":caller:" + options.Caller + ":" + strings.TrimPrefix(key, "agent:"+agent+":")
+	}
+	id := sdk.Session{AgentID: agent, SessionKey: key, MessageChannel: options.Channel, Caller: options.Caller}
+	return &Session{h, sessionID{Session: id}}
+}
+
+// checkCaller refuses a session that the config does not give its caller.
+func (id sessionID) checkCaller(cfg *config.Config) error {
+	switch {
+	case id.Caller == "":
+		return nil
+	case !slices.Contains(cfg.Gateway.Callers[id.Caller].Agents, id.AgentID):
+		return failure(ErrForbidden, "the caller %s may not act as the agent %.100q", id.Caller, id.AgentID)
+	case id.MessageChannel != "":
+		return failure(ErrForbidden, "the caller %s may not name a message channel", id.Caller)
+	}
+	return nil
 }
 
 // Host returns the host that the session is in.

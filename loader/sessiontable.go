@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/openclaw-go/openclaw/loader/internal/shares"
 	"github.com/openclaw-go/openclaw/schema"
 )
 
@@ -22,6 +23,7 @@ type sessionTable struct {
 	mu         sync.Mutex
 	live       map[sessionID]*liveSession
 	byUse      list.List // least recently used first
+	shares     shares.Count
 	lastNumber uint64
 	sweeper    *time.Timer
 	closed     bool
@@ -39,6 +41,9 @@ func (t *sessionTable) open(h *Host) {
 }
 
 func (t *sessionTable) enter(g *generation, id sessionID) (*liveSession, error) {
+	if err := id.checkCaller(g.config); err != nil {
+		return nil, err
+	}
 	s, begun, err := t.findOrAdd(g, id)
 	if begun {
 		// Only a default workspace is ours to make.
@@ -67,13 +72,14 @@ func (t *sessionTable) findOrAdd(g *generation, id sessionID) (s *liveSession, b
 		return nil, false, failure(ErrInvalid, "a session's key and channel are at most %d bytes, without control characters", maxSessionKey)
 	}
 	limits := g.config.Limits
-	if len(t.live) >= limits.Sessions && !t.evictOne() {
+	if len(t.live) >= limits.Sessions && !t.evictOne(id.Caller) {
 		return nil, false, failure(ErrUnavailable, "all %d sessions are busy (limits.sessions)", limits.Sessions)
 	}
 	t.lastNumber++
 	s = &liveSession{table: t, id: id, number: t.lastNumber, agent: modeOf(g.config, id.AgentID), offers: map[*process]map[string]bool{}}
 	s.visits, s.element = 1, t.byUse.PushBack(s)
 	t.live[id] = s
+	t.shares.Add(id.Caller, 1)
 	t.unfinished.add()
 	if t.sweeper == nil {
 		t.sweeper = time.AfterFunc(sweepInterval(limits.SessionIdle), t.sweep)
@@ -102,6 +108,7 @@ func (t *sessionTable) finish(s *liveSession) {
 // remove takes s out of the table and reports whether it is idle. If not, its last visit finishes it.
 func (t *sessionTable) remove(s *liveSession) (idle bool) {
 	delete(t.live, s.id)
+	t.shares.Add(s.id.Caller, -1)
 	t.byUse.Remove(s.element)
 	s.element = nil
 	return s.visits == 0
@@ -117,12 +124,15 @@ func (t *sessionTable) end(id sessionID) {
 	}
 }
 
-func (t *sessionTable) evictOne() bool {
-	for e := t.byUse.Front(); e != nil; e = e.Next() {
-		if s := e.Value.(*liveSession); s.visits == 0 {
-			t.remove(s)
-			go t.finish(s)
-			return true
+// evictOne makes room for a session of caller.
+func (t *sessionTable) evictOne(caller string) bool {
+	for _, owner := range t.shares.Yielding(caller) {
+		for e := t.byUse.Front(); e != nil; e = e.Next() {
+			if s := e.Value.(*liveSession); s.visits == 0 && s.id.Caller == owner {
+				t.remove(s)
+				go t.finish(s)
+				return true
+			}
 		}
 	}
 	return false

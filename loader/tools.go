@@ -11,6 +11,7 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 )
 
@@ -147,6 +148,9 @@ func (v visit) hasToolOf(p *plugin) bool {
 // lookUp returns the plugin of a tool that the config lets this session have.
 func (v visit) lookUp(tool string) (*plugin, error) {
 	p, id := v.tools[tool], v.session.id
+	if allowed := v.config.Agents[id.AgentID].Tools; allowed != nil && !matchesAny(allowed, tool) {
+		return nil, failure(ErrNotFound, "agent %s has no tool %.100q; it has only those under agents.%[1]s.tools", id.AgentID, tool)
+	}
 	if id.fromChannel && !matchesAny(v.config.Channels[id.MessageChannel].Tools, tool) {
 		return nil, failure(ErrNotFound, "channel %s has no tool %q; it has only those under channels.%[1]s.tools", id.MessageChannel, tool)
 	}
@@ -154,10 +158,10 @@ func (v visit) lookUp(tool string) (*plugin, error) {
 		return nil, v.noSuchTool(tool)
 	}
 	if !p.enabled {
-		return nil, failure(ErrNotFound, "%s belongs to the disabled plugin %s; run: openclaw enable %[2]s", tool, p.id)
+		return nil, failure(ErrNotFound, "%s belongs to the disabled plugin %s; run: %s", tool, p.id, diag.Command("enable", p.id))
 	}
 	if grant := p.grants.Tools[tool]; !installed.ToolOn(v.config.Tools, tool, grant.Optional, grant.EnabledByDefault) {
-		return nil, failure(ErrNotFound, "%s is disabled; run: openclaw enable %[1]s", tool)
+		return nil, failure(ErrNotFound, "%s is disabled; run: %s", tool, diag.Command("enable", tool))
 	}
 	return p, nil
 }
@@ -165,10 +169,11 @@ func (v visit) lookUp(tool string) (*plugin, error) {
 func (g *generation) noSuchTool(tool string) error {
 	for _, p := range g.plugins {
 		if p.enabled && p.entry != nil && p.entry.Locked == nil {
-			return failure(ErrNotFound, "no installed plugin has a tool %.100q, and %s is not installed; run: openclaw install", tool, p.id)
+			return failure(ErrNotFound, "no installed plugin has a tool %.100q, and %s is not installed; run: %s",
+				tool, p.id, diag.Command("install"))
 		}
 	}
-	return failure(ErrNotFound, "no plugin has a tool %.100q; see: openclaw tools", tool)
+	return failure(ErrNotFound, "no plugin has a tool %.100q; see: %s", tool, diag.Command("tools"))
 }
 
 func matchesAny(patterns []string, name string) bool {

@@ -10,6 +10,8 @@ type Session struct {
 	AgentID        string `json:"agentId"`
 	SessionKey     string `json:"sessionKey"`
 	MessageChannel string `json:"messageChannel,omitempty"`
+	// Caller is the name under gateway.callers whose token opened the session. It is empty for the operator.
+	Caller string `json:"caller,omitempty"`
 }
 
 // ToolCall is the event of before_tool_call.

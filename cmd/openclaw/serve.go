@@ -29,7 +29,8 @@ func (a *app) serveCommand() *cobra.Command {
 		Long: `Serve tools, MCP and plugin routes over HTTP, and run services and channels.
 
 Callers send gateway.token as a bearer token. If none is set, one is made and kept in stateDir, and
-the log names its file. Changes to the config, the lock and secret files take effect at once.
+the log names its file. Those under gateway.callers have tokens of their own, and only the rights listed there.
+Changes to the config, the lock and secret files take effect at once.
 SIGHUP reloads; SIGTERM lets requests finish, then stops.`,
 		Example: "  openclaw serve\n  openclaw serve --listen 127.0.0.1:0 --no-channels",
 		Args:    cobra.NoArgs,
@@ -86,7 +87,10 @@ func (a *app) serve(ctx context.Context, s serving) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, closeHost(host)) }()
-	server, err := gateway.New(host, gateway.Options{Logger: log, Monitor: monitor, Version: version(), NoChannels: s.noChannels})
+	manager := serviceManager{log}
+	server, err := gateway.New(host, gateway.Options{
+		Logger: log, Monitor: monitor, Version: version(), NoChannels: s.noChannels, OnReady: manager.ready,
+	})
 	if err != nil {
 		return err
 	}
@@ -95,7 +99,7 @@ func (a *app) serve(ctx context.Context, s serving) (err error) {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	if s.watch {
-		defer followChanges(ctx, host, log)()
+		defer followChanges(ctx, host, log, manager.reloading(host.Reload))()
 	}
 	url := announce(log, server, listener)
 	batches.Flush()
@@ -104,6 +108,10 @@ func (a *app) serve(ctx context.Context, s serving) (err error) {
 	defer beside.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	beside.Go(func() {
+		<-ctx.Done()
+		manager.stopping()
+	})
 	if s.started != nil {
 		beside.Go(func() { s.started(ctx, host, server, url) })
 	}
@@ -130,8 +138,8 @@ func closeHost(host *loader.Host) error {
 	return nil
 }
 
-// followChanges reloads host when its files change and on SIGHUP, until ctx ends or stop is called.
-func followChanges(ctx context.Context, host *loader.Host, log *slog.Logger) (stop func()) {
+// followChanges reloads host when its files change, and calls reload on SIGHUP, until ctx ends or stop is called.
+func followChanges(ctx context.Context, host *loader.Host, log *slog.Logger, reload func(context.Context) error) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	// Never undone: a SIGHUP must not kill a host that is stopping.
 	hangups := make(chan os.Signal, 1)
@@ -145,7 +153,7 @@ func followChanges(ctx context.Context, host *loader.Host, log *slog.Logger) (st
 				return
 			case <-hangups:
 			}
-			if err := host.Reload(ctx); err == nil {
+			if err := reload(ctx); err == nil {
 				log.Info("reloaded on SIGHUP")
 			} else if ctx.Err() == nil {
 				log.Error("the change was not applied in full", "error", err)

@@ -75,6 +75,18 @@ type Gateway struct {
 	Token Template `key:"token" env:"GATEWAY_TOKEN"`
 	// AllowedOrigins are the browser origins that may call, beside the gateway's own.
 	AllowedOrigins []string `key:"allowedOrigins" env:"GATEWAY_ALLOWED_ORIGINS"`
+	// Callers have tokens of their own, beside the operator's Token.
+	Callers map[string]Caller `key:"callers"`
+}
+
+// Caller is a client of the gateway that has only the rights listed here.
+type Caller struct {
+	Token Template `key:"token"`
+	// Agents are those that it may act as.
+	Agents []string `key:"agents"`
+	// Routes lists paths beneath /plugins/, with * for any run of characters.
+	Routes  []string `key:"routes"`
+	Metrics bool     `key:"metrics"`
 }
 
 // Agent is one identity that sessions run under.
@@ -82,6 +94,8 @@ type Agent struct {
 	// Workspace defaults to a folder of the agent's own under StateDir.
 	Workspace string `key:"workspace" is:"path"`
 	Sandboxed bool   `key:"sandboxed"`
+	// Tools lists all that the agent may call, with * for any run of characters. Nil sets no limit.
+	Tools []string `key:"tools"`
 	// Model is nil for an agent that answers only /tool messages.
 	Model *Model `key:"model"`
 }

@@ -78,7 +78,7 @@ func TestConfigIsReadAsItWasMeant(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c := load(t, text)
 			same(t, "catalogs", c.Catalogs, []string{"ghcr.io/acme/plugins"})
-			same(t, "gateway", c.Gateway, Gateway{Listen: "127.0.0.1:18700"})
+			same(t, "gateway", c.Gateway, Gateway{Listen: "127.0.0.1:18700", Callers: map[string]Caller{}})
 			same(t, "trust", c.Trust, []TrustRule{{"ghcr.io/acme/*", filepath.Join(c.Home, "acme.pub")}})
 			same(t, "agents", c.Agents, map[string]Agent{
 				"main": {Workspace: filepath.Join(user, "projets", "été")},
@@ -255,4 +255,13 @@ func TestPathInAVariableStartsAtTheWorkingFolder(t *testing.T) {
 	same(t, "stateDir", c.StateDir, filepath.Join(dir, "state"))
 	same(t, "catalogs", c.Catalogs, []string{"oci:" + filepath.Join(dir, "a"), "ghcr.io/b"})
 	same(t, "registry", c.Registry, "oci:"+filepath.Join(c.Home, "r"))
+}
+
+func TestVariableNamesTheConfigUnlessAFlagDoes(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("OPENCLAW_PLUGINS_CONFIG", filepath.Join(dir, "team.yaml"))
+	paths, _ := Locate(Options{Home: "home"})
+	same(t, "lock", paths.LockFile, filepath.Join(dir, "team.lock"))
+	paths, _ = Locate(Options{Home: "home", File: filepath.Join(dir, "flag.yaml")})
+	same(t, "file", paths.File, filepath.Join(dir, "flag.yaml"))
 }

@@ -34,7 +34,7 @@ func Locate(options Options) (Paths, error) {
 		home = filepath.Join(data, "openclaw-plugins")
 	}
 	home = registry.Resolver{}.Path(home)
-	file := registry.Resolver{}.Path(cmp.Or(options.File, filepath.Join(home, "openclaw.yaml")))
+	file := registry.Resolver{}.Path(cmp.Or(options.File, os.Getenv(envPrefix+"CONFIG"), filepath.Join(home, "openclaw.yaml")))
 	if filepath.Ext(file) == ".lock" {
 		return Paths{}, fmt.Errorf("%s is a lock file; give --config the .yaml file beside it", file)
 	}

@@ -54,6 +54,12 @@ func (g *Gateway) finish(d *decoder, written yamlnode.Pair) {
 	}
 }
 
+func (*Caller) finish(d *decoder, written yamlnode.Pair) {
+	if name := written.Key.Value; CheckAgentID(name) != nil {
+		d.Add(written.Key, "bad-value", fmt.Sprintf("%q is not a caller's name", name), "use up to 64 letters, digits, - and _")
+	}
+}
+
 func (a *Agent) finish(d *decoder, written yamlnode.Pair) {
 	// Here a bare ~ is the home folder, and not YAML's null.
 	if n := yamlnode.Child(written.Value, "workspace"); n != nil && n.Value == "~" {

@@ -2,7 +2,7 @@ package gateway
 
 import (
 	"crypto/rand"
-	"crypto/subtle"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,15 +21,17 @@ import (
 // access is who may call under one config.
 type access struct {
 	config *config.Config
-	token  []byte
-	// tokenFile is empty if the config gives the token.
-	tokenFile string
+	// token is the operator's. tokenFile is empty if the config gives it.
+	token, tokenFile string
+	// byToken holds every known token by its hash, so that a look-up takes no time that depends on a token's text.
+	// A token that several have is there with no caller: it opens nothing, and is still kept from plugins.
+	byToken map[[sha256.Size]byte]*caller
 }
 
-// Token returns the bearer token now in force, and the file that keeps it if the gateway made it.
+// Token returns the operator's bearer token now in force, and the file that keeps it if the gateway made it.
 func (s *Server) Token() (token, file string) {
 	access := s.currentAccess()
-	return string(access.token), access.tokenFile
+	return access.token, access.tokenFile
 }
 
 func (s *Server) currentAccess() *access {
@@ -42,33 +44,58 @@ func (s *Server) currentAccess() *access {
 	if known.config == cfg {
 		return known
 	}
-	next, err := readAccess(cfg)
-	if err != nil {
+	next := &access{config: cfg}
+	if err := next.readOperatorToken(); err != nil {
 		s.options.Logger.Error("keeping the token as it was", "error", err)
-		next = &access{cfg, known.token, known.tokenFile}
+		next.token, next.tokenFile = known.token, known.tokenFile
+	}
+	// The rest takes effect, since a mistake in one entry must not keep a removed caller in.
+	if err := next.readCallers(known); err != nil {
+		s.options.Logger.Error("some callers are refused until their tokens are fixed", "error", err)
 	}
 	s.access.Store(next)
+	for hash, old := range known.byToken {
+		if old != nil && !old.isOperator() && !next.byToken[hash].keepsAllOf(old) {
+			old.revoke()
+			s.mcp.EndSessionsOf(old.name)
+		}
+	}
 	return next
 }
 
 func readAccess(cfg *config.Config) (*access, error) {
-	if cfg.Gateway.Token == "" {
-		file := filepath.Join(cfg.StateDir, "gateway.token")
-		token, err := keptToken(file)
-		if err != nil {
-			return nil, fmt.Errorf("cannot keep a token in stateDir: %w; make that folder writable, or set gateway.token", err)
-		}
-		return &access{cfg, []byte(token), file}, nil
-	}
-	token, err := cfg.Gateway.Token.ExpandAt(cfg, "gateway", "token")
-	if err != nil {
+	a := &access{config: cfg}
+	if err := a.readOperatorToken(); err != nil {
 		return nil, err
 	}
-	// HTTP drops the space around a header's value, so no caller could send it.
-	if token = strings.TrimSpace(token); token == "" || strings.ContainsAny(token, "\r\n") {
-		return nil, errors.New("gateway.token must be one line, and not empty; remove the setting to have a token made")
+	return a, a.readCallers(new(access))
+}
+
+func (a *access) readOperatorToken() (err error) {
+	if token := a.config.Gateway.Token; token != "" {
+		if a.token, err = token.BearerToken(a.config, "gateway", "token"); err != nil {
+			return fmt.Errorf("%w; or remove the setting to have a token made", err)
+		}
+		return nil
 	}
-	return &access{config: cfg, token: []byte(token)}, nil
+	a.tokenFile = filepath.Join(a.config.StateDir, "gateway.token")
+	if a.token, err = keptToken(a.tokenFile); err != nil {
+		return fmt.Errorf("cannot keep a token in stateDir: %w; make that folder writable, or set gateway.token", err)
+	}
+	return nil
+}
+
+// readCallers fills byToken with all the callers that it can, whatever the error.
+func (a *access) readCallers(before *access) error {
+	tokens, err := a.config.CallerTokens(a.token)
+	a.byToken = make(map[[sha256.Size]byte]*caller, len(tokens))
+	for token, names := range tokens {
+		hash := hashToken(token)
+		if a.byToken[hash] = nil; len(names) == 1 {
+			a.byToken[hash] = newCaller(names[0], a.config.Gateway.Callers[names[0]], before.byToken[hash])
+		}
+	}
+	return err
 }
 
 // keptToken returns the token in file, writing one if there is none. Gateways that start together get the same.
@@ -100,20 +127,23 @@ func readToken(file string) (string, error) {
 	return strings.TrimSpace(string(content)), err
 }
 
-func (a *access) isToken(text string) bool {
-	return subtle.ConstantTimeCompare([]byte(strings.TrimSpace(text)), a.token) == 1
+func hashToken(text string) [sha256.Size]byte { return sha256.Sum256([]byte(strings.TrimSpace(text))) }
+
+// callerOf gives nil for a request without a valid token.
+func (a *access) callerOf(r *http.Request) *caller {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return a.byToken[hashToken(token)]
+	}
+	return nil
 }
 
-func (a *access) authorizes(r *http.Request) bool {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	return strings.EqualFold(scheme, "Bearer") && a.isToken(token)
-}
-
-// hideToken removes the headers that carry the token, alone or after any scheme.
-func (a *access) hideToken(header http.Header) {
+// hideTokens removes the headers that carry a token, alone or after any scheme.
+func (a *access) hideTokens(header http.Header) {
 	carries := func(value string) bool {
 		_, afterScheme, _ := strings.Cut(value, " ")
-		return a.isToken(value) || a.isToken(afterScheme)
+		_, alone := a.byToken[hashToken(value)]
+		_, after := a.byToken[hashToken(afterScheme)]
+		return alone || after
 	}
 	for name, values := range header {
 		if slices.ContainsFunc(values, carries) {

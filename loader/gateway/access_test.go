@@ -36,7 +36,7 @@ func TestOnlyProbesAndPublicRoutesNeedNoToken(t *testing.T) {
 }
 
 func TestNoPluginSeesTheToken(t *testing.T) {
-	r := start(t, settings, 0, func(*hosttest.Rig) loader.Plugin {
+	r := start(t, settings+"  callers: {spy: {token: spy-token, routes: [spy/*]}}", 0, func(*hosttest.Rig) loader.Plugin {
 		m := hosttest.Manifest("spy", "route:closed")
 		m.Routes["open"] = schema.Route{Path: "/open", Auth: schema.AuthPlugin}
 		return loader.Plugin{Manifest: m, Register: func(api *sdk.API) {
@@ -51,6 +51,9 @@ func TestNoPluginSeesTheToken(t *testing.T) {
 		seen := r.ask(line, "", withToken, "X-Api-Key: "+token, "X-Other: token "+token, "X-Kept: yes")
 		r.Has(seen, "X-Kept:[yes]")
 		r.Lacks(seen, token)
+		seen = r.ask(line, "", as("spy"), "X-Api-Key: spy-token", "X-Kept: yes")
+		r.Has(seen, "X-Kept:[yes]")
+		r.Lacks(seen, "spy-token")
 	}
 	r.Lacks(r.ask("GET /plugins/spy/open", "", "Authorization: Bearer own", withToken), token)
 	r.Has(r.ask("GET /plugins/spy/open", "", "Authorization: Bearer own"), "Authorization:[Bearer own]")

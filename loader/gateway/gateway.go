@@ -2,7 +2,7 @@
 // Start at [New] and its example.
 //
 // A request passes, in order: the pace check on its body, the Host and Origin checks, the token
-// (but for the probes and routes declared auth: "plugin"), and the size limit.
+// and its caller's rights (but for the probes and routes declared auth: "plugin"), and the size limit.
 package gateway
 
 import (
@@ -19,7 +19,7 @@ import (
 	"github.com/openclaw-go/openclaw/loader/mcp"
 )
 
-// Options configure a gateway. The token, origins and limits come from the host's config, and follow its reloads.
+// Options configure a gateway. The tokens, origins and limits come from the host's config, and follow its reloads.
 type Options struct {
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger
@@ -29,6 +29,8 @@ type Options struct {
 	Version string
 	// NoChannels has [Server.Serve] leave the plugins' channels stopped.
 	NoChannels bool
+	// OnReady, if set, is called once [Server.Serve] has started the services and channels.
+	OnReady func()
 	// Patience is how long a request's headers may take, and how far its body may fall behind.
 	// The default is 10 seconds.
 	Patience time.Duration
@@ -86,29 +88,33 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !access.admitBrowser(w, r) {
 		return
 	}
-	switch path := r.URL.Path; {
+	switch path, caller := r.URL.Path, access.callerOf(r); {
 	case strings.HasPrefix(path, "/plugins/"):
-		s.serveRoute(w, r, access)
+		s.serveRoute(w, r, access, caller)
 	case path == "/healthz":
 		if allowMethod(w, r, http.MethodGet) {
 			writeJSON(w, http.StatusOK, []byte(`{"ok":true}`))
 		}
 	case path == "/readyz":
 		if allowMethod(w, r, http.MethodGet) {
-			s.serveReady(w, r, access)
+			s.serveReady(w, r, caller)
 		}
-	case !access.authorizes(r):
+	case caller == nil:
 		refuseUnauthorized(w, r)
+	case path == "/metrics" && !caller.mayMonitor():
+		caller.refuse(w, r, "metrics")
+	case (path == "/tools/invoke" || path == "/tools" || path == "/mcp") && !caller.mayUseTools():
+		caller.refuse(w, r, "agents")
 	case path == "/tools/invoke":
 		if allowMethod(w, r, http.MethodPost) {
-			s.serveInvoke(w, r)
+			s.serveInvoke(w, r, caller)
 		}
 	case path == "/tools":
 		if allowMethod(w, r, http.MethodGet) {
-			s.serveTools(w, r)
+			s.serveTools(w, r, caller)
 		}
 	case path == "/mcp":
-		s.serveMCP(w, r)
+		s.serveMCP(w, r, caller)
 	case path == "/metrics":
 		if allowMethod(w, r, http.MethodGet) {
 			s.metrics().ServeHTTP(w, r)
@@ -127,7 +133,7 @@ func allowMethod(w http.ResponseWriter, r *http.Request, method string) bool {
 	return false
 }
 
-func (s *Server) serveReady(w http.ResponseWriter, r *http.Request, access *access) {
+func (s *Server) serveReady(w http.ResponseWriter, r *http.Request, caller *caller) {
 	var why string
 	if s.starting.Load() {
 		why = "services and channels are starting"
@@ -136,13 +142,13 @@ func (s *Server) serveReady(w http.ResponseWriter, r *http.Request, access *acce
 	} else if err := s.host.Ready(r.Context()); err == nil {
 		writeJSON(w, http.StatusOK, []byte(`{"ok":true}`))
 		return
-	} else if why = "a blocking hook cannot run; send the token to see why"; access.authorizes(r) {
+	} else if why = "a blocking hook cannot run; send the token to see why"; caller.mayMonitor() {
 		why = err.Error()
 	}
 	writeError(w, http.StatusServiceUnavailable, notReady, why)
 }
 
-func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
+func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request, caller *caller) {
 	if r.Method == http.MethodPost {
 		body, ok := s.readBody(w, r)
 		if !ok {
@@ -150,5 +156,7 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
 		}
 		r = withBody(r, newBufferedBody(body))
 	}
-	s.mcp.ServeHTTP(w, r)
+	r, done := caller.whileAdmitted(r)
+	defer done()
+	s.mcp.ServeCaller(w, r, caller.name)
 }

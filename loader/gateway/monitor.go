@@ -68,6 +68,9 @@ func (m *Monitor) Record(call loader.CallRecord) {
 		slog.String("agent", clip(call.AgentID)), slog.String("session", clip(call.SessionKey)),
 		slog.String("outcome", string(call.Outcome)), slog.Int64("micros", call.Duration.Microseconds()),
 	)
+	if call.Caller != "" {
+		line.AddAttrs(slog.String("caller", call.Caller))
+	}
 	if call.MessageChannel != "" {
 		line.AddAttrs(slog.String("channel", clip(call.MessageChannel)))
 	}

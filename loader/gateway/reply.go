@@ -52,6 +52,8 @@ func writeHostError(w http.ResponseWriter, err error) {
 	// First, since a hook that could not be asked carries its cause, which may be of another kind.
 	case errors.Is(err, loader.ErrBlocked):
 		writeError(w, http.StatusForbidden, callBlocked, err.Error())
+	case errors.Is(err, loader.ErrForbidden):
+		writeError(w, http.StatusForbidden, forbidden, err.Error())
 	case errors.Is(err, loader.ErrNotFound):
 		writeError(w, http.StatusNotFound, notFound, err.Error())
 	case errors.Is(err, loader.ErrInvalid):

@@ -9,8 +9,8 @@ import (
 // routeWriter follows one request to a plugin's route.
 type routeWriter struct {
 	http.ResponseWriter
-	// authorized is whether the request came with the token, which has been removed since.
-	authorized bool
+	// caller is whose token the request came with, which has been removed since, or nil.
+	caller *caller
 	// onStream marks the request as one that will not finish by itself.
 	onStream func()
 }
@@ -24,10 +24,12 @@ func (w *routeWriter) WriteHeader(status int) {
 	w.ResponseWriter.WriteHeader(status)
 }
 
-func (s *Server) serveRoute(w http.ResponseWriter, r *http.Request, access *access) {
+func (s *Server) serveRoute(w http.ResponseWriter, r *http.Request, access *access, caller *caller) {
+	r, done := caller.whileAdmitted(r)
+	defer done()
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	route := &routeWriter{w, access.authorizes(r), func() {
+	route := &routeWriter{w, caller, func() {
 		stop := context.AfterFunc(s.draining, cancel)
 		context.AfterFunc(ctx, func() { stop() })
 	}}
@@ -36,20 +38,24 @@ func (s *Server) serveRoute(w http.ResponseWriter, r *http.Request, access *acce
 	}
 	if body, paced := r.Body.(*pacedBody); paced {
 		defer body.closeUnlessWhole(w)
-		if route.authorized {
+		if caller.mayReach(r.URL) {
 			body.relax()
 		}
 	}
-	access.hideToken(r.Header)
+	access.hideTokens(r.Header)
 	s.routes.ServeHTTP(route, r.WithContext(ctx))
 }
 
 func (s *Server) guardRoute(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if route, ok := w.(*routeWriter); ok && route.authorized {
+		var caller *caller
+		if route, ok := w.(*routeWriter); ok {
+			caller = route.caller
+		}
+		if caller.mayReach(r.URL) {
 			next.ServeHTTP(w, r)
 		} else {
-			refuseUnauthorized(w, r)
+			caller.refuse(w, r, "routes")
 		}
 	})
 }

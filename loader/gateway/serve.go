@@ -29,8 +29,11 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	// Tools do not wait for services, but /readyz does.
 	s.starting.Store(true)
 	tasks.Go(func() error {
-		defer s.starting.Store(false)
-		return s.host.Start(loader.StartOptions{NoChannels: s.options.NoChannels, Address: listener.Addr().String()})
+		err := s.host.Start(loader.StartOptions{NoChannels: s.options.NoChannels, Address: listener.Addr().String()})
+		if s.starting.Store(false); err == nil && s.options.OnReady != nil {
+			s.options.OnReady()
+		}
+		return err
 	})
 	tasks.Go(func() error {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

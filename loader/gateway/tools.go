@@ -49,7 +49,7 @@ func explainBody(err error) error {
 }
 
 // session returns the session that a caller names. A key of the form agent:ID:... implies its agent.
-func (s *Server) session(r *http.Request, agentID, key string) (*loader.Session, error) {
+func (s *Server) session(r *http.Request, caller *caller, agentID, key string) (*loader.Session, error) {
 	if key == "main" {
 		key = ""
 	}
@@ -60,10 +60,12 @@ func (s *Server) session(r *http.Request, agentID, key string) (*loader.Session,
 			}
 		}
 	}
-	return s.host.Session(loader.SessionOptions{AgentID: agentID, Key: key, Channel: r.Header.Get("X-Openclaw-Message-Channel")}), nil
+	return s.host.Session(loader.SessionOptions{
+		AgentID: agentID, Key: key, Channel: r.Header.Get("X-Openclaw-Message-Channel"), Caller: caller.name,
+	}), nil
 }
 
-func (s *Server) serveInvoke(w http.ResponseWriter, r *http.Request) {
+func (s *Server) serveInvoke(w http.ResponseWriter, r *http.Request, caller *caller) {
 	body, ok := s.readBody(w, r)
 	if !ok {
 		return
@@ -71,7 +73,7 @@ func (s *Server) serveInvoke(w http.ResponseWriter, r *http.Request) {
 	call, err := parseInvocation(body)
 	var session *loader.Session
 	if err == nil {
-		session, err = s.session(r, call.AgentID, call.SessionKey)
+		session, err = s.session(r, caller, call.AgentID, call.SessionKey)
 	}
 	if err != nil {
 		writeError(w, http.StatusBadRequest, invalidRequest, err.Error())
@@ -87,9 +89,9 @@ func (s *Server) serveInvoke(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *Server) serveTools(w http.ResponseWriter, r *http.Request) {
+func (s *Server) serveTools(w http.ResponseWriter, r *http.Request, caller *caller) {
 	query := r.URL.Query()
-	session, err := s.session(r, query.Get("agentId"), query.Get("sessionKey"))
+	session, err := s.session(r, caller, query.Get("agentId"), query.Get("sessionKey"))
 	if err != nil {
 		writeError(w, http.StatusBadRequest, invalidRequest, err.Error())
 		return

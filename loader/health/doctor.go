@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -88,6 +89,9 @@ func (r *Report) examineHost(cfg *config.Config) {
 		r.add(cfg.Position(path...), "unresolved-reference", err)
 	}
 	expand(cfg.Gateway.Token, "gateway", "token")
+	operator, _ := cfg.Gateway.Token.BearerToken(cfg)
+	_, err := cfg.CallerTokens(operator)
+	r.add(diag.Position{}, "caller-token", err)
 	for id, agent := range cfg.Agents {
 		if agent.Model != nil {
 			expand(agent.Model.APIKey, "agents", id, "model", "apiKey")
@@ -139,6 +143,17 @@ func (r *Report) examineNames(cfg *config.Config) {
 	}
 	checkTools(cfg.Tools.Disabled, "tools", "disabled")
 	checkTools(cfg.Tools.Enabled, "tools", "enabled")
+	for id, agent := range cfg.Agents {
+		checkTools(agent.Tools, "agents", id, "tools")
+	}
+	for name, caller := range cfg.Gateway.Callers {
+		for i, id := range caller.Agents {
+			if _, known := cfg.Agents[id]; !known {
+				r.warn(cfg.Position("gateway", "callers", name, "agents", strconv.Itoa(i)), "unknown-agent",
+					fmt.Sprintf("the caller %s has %q, which is no agent", name, id), diag.Suggest(id, slices.Sorted(maps.Keys(cfg.Agents))))
+			}
+		}
+	}
 	for id, channel := range cfg.Channels {
 		if !slices.Contains(channels, id) {
 			r.warn(cfg.Position("channels", id), "unknown-channel", fmt.Sprintf("no installed plugin has the channel %q", id), diag.Suggest(id, channels))

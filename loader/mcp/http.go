@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/http"
+	"slices"
 
 	mcpsdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -71,13 +72,28 @@ func (h *Handler) Close() {
 	h.sessions.close()
 }
 
-func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+// EndSessionsOf cancels the calls in a caller's MCP sessions, and ends them.
+func (h *Handler) EndSessionsOf(caller string) { h.sessions.dropAll(caller) }
+
+// ServeHTTP serves the operator, who may act as any agent.
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) { h.ServeCaller(w, r, "") }
+
+// ServeCaller serves a request that came with the token of a name under gateway.callers.
+// The request reaches only that caller's agents and sessions.
+func (h *Handler) ServeCaller(w http.ResponseWriter, r *http.Request, caller string) {
 	if id := r.Header.Get("Mcp-Session-Id"); id != "" {
-		h.serveInSession(w, r, id)
+		h.serveInSession(w, r, caller, id)
 		return
 	}
 	query := r.URL.Query()
 	agentID, name := cmp.Or(query.Get("agent"), h.options.AgentID, config.MainAgent), query.Get("session")
+	if caller != "" {
+		rights := h.host.Config().Gateway.Callers[caller]
+		if agentID = cmp.Or(query.Get("agent"), rights.DefaultAgent()); !slices.Contains(rights.Agents, agentID) {
+			http.Error(w, fmt.Sprintf("the caller %s may not act as the agent %.100q", caller, agentID), http.StatusForbidden)
+			return
+		}
+	}
 	if _, known := h.host.Config().Agents[agentID]; !known {
 		http.Error(w, fmt.Sprintf("there is no agent %.100q; add it under agents in the config", agentID), http.StatusBadRequest)
 		return
@@ -87,15 +103,15 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !sessionless || name == "" && r.Header.Get("Mcp-Method") == "server/discover" {
 		transport, name = h.stateful, ""
 	}
-	c := newClient(h.host, agentID, cmp.Or(name, rand.Text()))
+	c := newClient(h.host, caller, agentID, cmp.Or(name, rand.Text()))
 	if sessionless && name == "" {
 		defer c.end()
 	}
 	transport.ServeHTTP(w, r.WithContext(c.attach(r.Context())))
 }
 
-func (h *Handler) serveInSession(w http.ResponseWriter, r *http.Request, id string) {
-	s := h.sessions.enter(id)
+func (h *Handler) serveInSession(w http.ResponseWriter, r *http.Request, caller, id string) {
+	s := h.sessions.enter(caller, id)
 	if s == nil {
 		http.Error(w, "the MCP session has ended, or is another replica's; initialize a new one", http.StatusNotFound)
 		return

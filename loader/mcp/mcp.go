@@ -32,7 +32,7 @@ type Options struct {
 // ServeStream serves one client on newline-delimited JSON, until it closes in or ctx ends.
 // Then it cancels the calls that are still open, ends the agent session, and closes in and out.
 func ServeStream(ctx context.Context, host *loader.Host, in io.ReadCloser, out io.WriteCloser, options Options) error {
-	c := newClient(host, options.AgentID, rand.Text())
+	c := newClient(host, "", options.AgentID, rand.Text())
 	defer c.end()
 	defer context.AfterFunc(ctx, c.cancel)()
 	server, stop := newServer(host, options)
@@ -77,12 +77,15 @@ type client struct {
 
 type clientKey struct{}
 
-func newClient(host *loader.Host, agentID, name string) *client {
+func newClient(host *loader.Host, caller, agentID, name string) *client {
 	agentID = cmp.Or(agentID, config.MainAgent)
-	c := &client{session: host.Session(loader.SessionOptions{AgentID: agentID, Key: "agent:" + agentID + ":mcp:" + name})}
+	key := "agent:" + agentID + ":mcp:" + name
+	c := &client{session: host.Session(loader.SessionOptions{AgentID: agentID, Key: key, Caller: caller})}
 	c.gone, c.cancel = context.WithCancel(context.Background())
 	return c
 }
+
+func (c *client) caller() string { return c.session.Identity().Caller }
 
 // attach marks the context that a connection is made with. The SDK hands its values to every request.
 func (c *client) attach(ctx context.Context) context.Context {

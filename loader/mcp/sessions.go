@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/openclaw-go/openclaw/loader"
+	"github.com/openclaw-go/openclaw/loader/internal/shares"
 )
 
 // Many clients go without a DELETE, and only drop their event stream. One that
@@ -28,6 +29,7 @@ type sessionTable struct {
 	mu     sync.Mutex
 	byID   map[string]*session
 	idle   list.List // of *session, longest idle first
+	shares shares.Count
 	closed bool
 }
 
@@ -48,26 +50,51 @@ func (t *sessionTable) add(c *client, connection *mcpsdk.ServerSession) error {
 		return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the server is shutting down"}
 	}
 	if limit := t.host.Config().Limits.Sessions; len(t.byID) >= limit {
-		if t.idle.Len() == 0 {
+		if !t.evictOne(c.caller()) {
 			return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: fmt.Sprintf("all %d MCP sessions are busy (limits.sessions)", limit)}
 		}
-		t.drop(t.idle.Front().Value.(*session))
 	}
 	s := &session{client: c, connection: connection}
 	t.byID[connection.ID()] = s
+	t.shares.Add(c.caller(), 1)
 	t.rest(s, false)
 	return nil
 }
 
-func (t *sessionTable) enter(id string) *session {
+// evictOne makes room for a session of caller.
+func (t *sessionTable) evictOne(caller string) bool {
+	for _, owner := range t.shares.Yielding(caller) {
+		for e := t.idle.Front(); e != nil; e = e.Next() {
+			if s := e.Value.(*session); s.caller() == owner {
+				t.drop(s)
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// enter gives nil for a session that has ended, or is another caller's.
+func (t *sessionTable) enter(caller, id string) *session {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	s := t.byID[id]
-	if s != nil {
-		s.requests++
-		t.wake(s)
+	if s == nil || s.caller() != caller {
+		return nil
 	}
+	s.requests++
+	t.wake(s)
 	return s
+}
+
+func (t *sessionTable) dropAll(caller string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, s := range t.byID {
+		if s.caller() == caller {
+			t.drop(s)
+		}
+	}
 }
 
 func (t *sessionTable) leave(s *session, hungUp bool) {
@@ -112,7 +139,10 @@ func (t *sessionTable) wake(s *session) {
 
 func (t *sessionTable) remove(s *session) {
 	t.wake(s)
-	delete(t.byID, s.connection.ID())
+	if id := s.connection.ID(); t.byID[id] == s {
+		delete(t.byID, id)
+		t.shares.Add(s.caller(), -1)
+	}
 }
 
 // drop is end for one who holds the lock.

@@ -20,7 +20,8 @@ func (t *testHost) session(id sdk.Session) *loader.Session {
 }
 
 func (t *testHost) call(ctx context.Context, call wire.TestCall) (sdk.Result, error) {
-	result, err := t.session(sdk.Session(call.Session)).Call(ctx, call.Tool, call.Args)
+	id := sdk.Session{AgentID: call.Session.AgentID, SessionKey: call.Session.SessionKey, MessageChannel: call.Session.MessageChannel}
+	result, err := t.session(id).Call(ctx, call.Tool, call.Args)
 	return result, errors.Join(err, t.host.Load().Settle(ctx))
 }
 

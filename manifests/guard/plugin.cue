@@ -1,8 +1,8 @@
 apiVersion:  "openclaw.plugin/v1"
 id:          "guard"
 name:        "Guard"
-version:     "1.0.0"
-description: "Denies tool calls by tool and argument, and keeps an audit file of all calls."
+version:     "1.1.0"
+description: "Denies tool calls by tool, argument, agent and caller, and keeps an audit file of all calls."
 
 configSchema: {
 	type:                 "object"
@@ -17,6 +17,8 @@ configSchema: {
 				additionalProperties: false
 				properties: {
 					tool: {type: "string", pattern: "^[A-Za-z0-9_*-]+$", description: "A tool's name; * is any run of characters."}
+					agent: {type: "string", pattern: "^[A-Za-z0-9_*-]+$", description: "An agent's id; * is any run of characters. Without it, every agent."}
+					caller: {type: "string", pattern: "^[A-Za-z0-9_*-]+$", description: "A name under gateway.callers, likewise. Without it, anybody."}
 					argument: {type: "string", pattern: "^[^.*]+(\\.[^.*]+)*$", description: "An argument's name, or a dotted path, at any depth. Without it, every argument."}
 					pattern: {type: "string", description: "An RE2 expression to find in the argument, in any case. Without it, any value."}
 					reason: {type: "string", description: "What the caller is told."}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"path"
@@ -17,6 +18,8 @@ import (
 // Nothing in it heeds case: what a tool takes for the same must not slip past as different.
 type rule struct {
 	Tool     string `json:"tool"`
+	Agent    string `json:"agent"`
+	Caller   string `json:"caller"`
 	Argument string `json:"argument"`
 	Pattern  string `json:"pattern"`
 	Reason   string `json:"reason"`
@@ -69,9 +72,13 @@ func (r *rule) explain() string {
 }
 
 func (r *rule) matches(call sdk.ToolCall) (bool, error) {
-	covered, err := path.Match(strings.ToLower(r.Tool), strings.ToLower(call.Tool))
-	if !covered || r.broken != nil || r.path == nil && r.pattern == nil {
-		return covered, err
+	for _, stated := range [...]struct{ pattern, name string }{{r.Tool, call.Tool}, {r.Agent, call.AgentID}, {r.Caller, call.Caller}} {
+		if covered, err := path.Match(strings.ToLower(cmp.Or(stated.pattern, "*")), strings.ToLower(stated.name)); !covered {
+			return false, err
+		}
+	}
+	if r.broken != nil || r.path == nil && r.pattern == nil {
+		return true, nil
 	}
 	// Token by token, since a tree of the largest arguments would not fit in memory.
 	args := json.NewDecoder(bytes.NewReader(call.Args))

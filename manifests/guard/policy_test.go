@@ -50,6 +50,21 @@ func TestWhatARuleMatches(t *testing.T) {
 	}
 }
 
+func TestARuleCanNameAgentAndCaller(t *testing.T) {
+	p := newPolicy([]rule{{Tool: "shell", Agent: "support*"}, {Tool: "sql", Agent: "ops", Caller: "ci"}})
+	for text, denied := range map[string]bool{
+		"shell support-eu ": true, "shell Support ci": true, "shell main ci": false,
+		"sql ops ci": true, "sql ops ": false, "sql ops cd": false, "sql main ci": false,
+	} {
+		words := strings.Split(text, " ")
+		call := callOf(words[0], "{}")
+		call.AgentID, call.Caller = words[1], words[2]
+		if got, err := p.firstMatch(call); err != nil || (got != nil) != denied {
+			t.Errorf("%q: denied %t, %v", text, got != nil, err)
+		}
+	}
+}
+
 func TestVerdicts(t *testing.T) {
 	p := sdktest.Start(t, ".", sdktest.Options{Config: map[string]any{"deny": []map[string]string{
 		{"tool": "github_*", "argument": "action", "pattern": "create", "reason": "agents only read"},

@@ -27,7 +27,8 @@ func (s *Session) Call(tool string, args any) sdk.Result {
 // TryCall is Call for a call that the host may refuse, such as one with invalid arguments.
 func (s *Session) TryCall(tool string, args any) (sdk.Result, error) {
 	s.plugin.t.Helper()
-	return request[sdk.Result](s.plugin, wire.OpTestCall, wire.TestCall{Session: wire.TestSession(s.id), Tool: tool, Args: encode(s.plugin.t, args)})
+	id := wire.TestSession{AgentID: s.id.AgentID, SessionKey: s.id.SessionKey, MessageChannel: s.id.MessageChannel}
+	return request[sdk.Result](s.plugin, wire.OpTestCall, wire.TestCall{Session: id, Tool: tool, Args: encode(s.plugin.t, args)})
 }
 
 // Tools returns the sorted names of the tools that the session is offered.

@@ -38,6 +38,9 @@ func (r *review) configs(before, after *installation) {
 	d.value(exposureChanged, old.Gateway.Listen, now.Gateway.Listen, "gateway", "listen")
 	d.list(exposureChanged, set(old.Gateway.AllowedOrigins), set(now.Gateway.AllowedOrigins), "gateway", "allowedOrigins")
 	d.secret(old.Gateway.Token, now.Gateway.Token, "gateway", "token")
+	for _, name := range keysOf(old.Gateway.Callers, now.Gateway.Callers) {
+		d.caller(name, old.Gateway.Callers[name], now.Gateway.Callers[name])
+	}
 	d.limits()
 	d.switches(old.Tools.Enabled, now.Tools.Enabled, "enabled")
 	d.switches(old.Tools.Disabled, now.Tools.Disabled, "disabled")
@@ -161,7 +164,24 @@ func (d configDiff) switches(before, after []string, key string) {
 	d.list(rule, set(before), set(after), "tools", key)
 }
 
+func (d configDiff) caller(name string, before, after config.Caller) {
+	key := func(last string) []string { return []string{"gateway", "callers", name, last} }
+	if !d.references(before.Token, after.Token, key("token")) && before.Token != after.Token {
+		d.say(callerChanged, key("token"), "%s has another value", config.FormatKey(key("token")))
+	}
+	d.list(callerChanged, set(before.Agents), set(after.Agents), key("agents")...)
+	d.list(callerChanged, set(before.Routes), set(after.Routes), key("routes")...)
+	d.value(callerChanged, strconv.FormatBool(before.Metrics), strconv.FormatBool(after.Metrics), key("metrics")...)
+}
+
 func (d configDiff) agent(id string, before, after config.Agent) {
+	tools := func(agent config.Agent) []string {
+		if agent.Tools == nil {
+			return []string{"*"}
+		}
+		return set(agent.Tools)
+	}
+	d.list(callerChanged, tools(before), tools(after), "agents", id, "tools")
 	d.value(workspaceChanged, before.Workspace, after.Workspace, "agents", id, "workspace")
 	rule := settingChanged
 	if before.Sandboxed {

@@ -38,8 +38,9 @@ var (
 	trustChanged     = rule("trust-changed", diff.Permission, "`trust`, a key file that it names, `mirrors` or `insecureRegistries` differs.")
 	workspaceChanged = rule("workspace-changed", diff.Permission, "An agent's workspace differs.")
 	audienceChanged  = rule("channel-access-changed", diff.Permission, "A channel's `allowFrom`, `tools` or `agent` differs.")
+	callerChanged    = rule("caller-access-changed", diff.Permission, "A caller's token or rights, or an agent's `tools`, differ.")
 	grantValue       = rule("grant-value-changed", diff.Permission, "A setting behind a network or file grant differs, or one of a plugin that the lock does not have.")
-	referenceAdded   = rule("reference-added", diff.Permission, "A setting reads a `${VAR}` or `${file:}` that it did not.")
+	referenceAdded   = rule("reference-added", diff.Permission, "A setting reads a `${VAR}`, `${file:}` or `${secret:}` that it did not.")
 	guardDisabled    = rule("guard-disabled", diff.Permission, "A plugin with a blocking hook is disabled or removed, or the lock has it guard less.")
 	switchedOn       = rule("switched-on", diff.Permission, "A plugin or a tool that was off is on.")
 	exposureChanged  = rule("exposure-changed", diff.Permission, "`gateway`, `stateDir`, or a model's address or key differs.")
@@ -53,7 +54,7 @@ func Rules() []diff.Rule {
 		versionRule, duplicateID, nameClash, folderName, invisibleText, baseInvalid, notReviewed, lockMismatch, notVerified,
 		dependencyChanged, pluginAdded, pluginRemoved, pluginMoved,
 		signerChanged, sourceChanged, digestChanged, rollbackChanged, releaseChanged,
-		sandboxOff, trustChanged, workspaceChanged, audienceChanged, grantValue, referenceAdded, guardDisabled,
+		sandboxOff, trustChanged, workspaceChanged, audienceChanged, callerChanged, grantValue, referenceAdded, guardDisabled,
 		switchedOn, exposureChanged, settingChanged)
 	slices.SortStableFunc(rules, func(a, b diff.Rule) int { return a.Class.Rank() - b.Class.Rank() })
 	return rules
