@@ -73,12 +73,14 @@ func resolveHosts(line string, operator, effective any) ([]Host, error) {
 	var hosts []Host
 	chosen := settingsAt(grant.Config, operator)
 	for _, s := range settingsAt(grant.Config, effective) {
-		host, ok := parseSettingHost(s.value, grant.Port)
+		named, ok := parseSettingHosts(s.value, grant.Port)
 		if !ok {
 			return nil, fmt.Errorf("config key %s grants network access, so it must hold a URL, HOST:PORT or a host name", s.key)
 		}
-		host.Key, host.Operator = s.key, slices.Contains(chosen, s)
-		hosts = append(hosts, host)
+		for _, host := range named {
+			host.Key, host.Operator = s.key, slices.Contains(chosen, s)
+			hosts = append(hosts, host)
+		}
 	}
 	return hosts, nil
 }

@@ -53,6 +53,36 @@ func TestHostsFromConfig(t *testing.T) {
 	}
 }
 
+func TestADSNGrantsEachOfItsHosts(t *testing.T) {
+	for dsn, want := range map[string]string{
+		"host=db user=me": "db:5432",
+		" port = 6432\thost = 'db' password='a \\' host=evil b://'": "db:6432",
+		"host=a,::1,/run/pg port=1,2,3":                             "a:1 [::1]:2",
+		"host=old host=a,b port=7":                                  "a:7 b:7",
+		"host=db hostaddr=10.0.0.1":                                 "db:5432 10.0.0.1:5432",
+		"postgres://me:p,w@a:1,[::1]:2,c/app?options=x,y":           "a:1 [::1]:2 c:5432",
+		"postgresql:///app?host=a,b&port=1,2":                       "a:1 b:2",
+		"mongodb://a,b/?replicaSet=r":                               "a:27017 b:27017",
+		"a:9092,b:9093":                                             "a:9092 b:9093",
+		"https://example.com/a,b?host=evil":                         "example.com:443",
+		"user=me":                                                   "",
+		"host=/run/pg":                                              "",
+		"host=db port=x":                                            "",
+		"host=db and more":                                          "",
+		"postgres://a,,b/":                                          "",
+	} {
+		config, _ := json.Marshal(map[string]string{"dsn": dsn})
+		hosts, err := resolveNetwork("${config.dsn}", string(config), string(config))
+		var got []string
+		for _, host := range hosts {
+			got = append(got, host.Grant().String())
+		}
+		if strings.Join(got, " ") != want || (err != nil) != (want == "") {
+			t.Errorf("%q: got %v, %v", dsn, got, err)
+		}
+	}
+}
+
 func TestADefaultIsNotTheOperatorsChoice(t *testing.T) {
 	got, err := resolveNetwork("${config.accounts.*.host}:993",
 		`{"accounts":{"a":{"host":"mail.corp"},"b":{},"c":{"host":""}}}`,

@@ -16,22 +16,41 @@ const Mask = "[redacted]"
 
 // Redactor hides a set of secrets. It is safe for concurrent use, and nil hides nothing.
 type Redactor struct {
-	forms   [][]byte
+	forms   []pattern
 	longest int
 }
 
-// New returns a redactor for secrets as they are and as programs commonly encode them.
-func New(secrets []string) *Redactor {
-	var all []string
-	for _, secret := range secrets {
-		all = append(all, forms(secret)...)
+// form is one spelling of a secret. Its first and last few bytes may be only the text around the secret,
+// which stays.
+type form struct {
+	text          string
+	before, after int
+}
+
+// pattern is a form that is ready for searching.
+type pattern struct {
+	form
+	bytes []byte
+}
+
+func anywhere(texts []string) (all []form) {
+	for _, text := range texts {
+		all = append(all, form{text: text})
 	}
-	slices.Sort(all)
-	r := &Redactor{}
-	for _, form := range slices.Compact(all) {
-		if form != "" {
-			r.forms = append(r.forms, []byte(form))
-			r.longest = max(r.longest, len(form))
+	return all
+}
+
+// New returns a redactor for secrets as they are and as programs commonly encode them, and for the
+// password in a secret that is a DSN.
+func New(secrets []string) *Redactor {
+	r, seen := &Redactor{}, map[form]bool{{}: true}
+	for _, secret := range secrets {
+		for _, f := range append(anywhere(forms(secret)), passwordForms(secret)...) {
+			if !seen[f] {
+				seen[f] = true
+				r.forms = append(r.forms, pattern{f, []byte(f.text)})
+				r.longest = max(r.longest, len(f.text))
+			}
 		}
 	}
 	if len(r.forms) == 0 {
@@ -82,12 +101,12 @@ func (r *Redactor) find(text []byte) []span {
 	var spans []span
 	for _, form := range r.forms {
 		for from := 0; ; from++ {
-			at := bytes.Index(text[from:], form)
+			at := bytes.Index(text[from:], form.bytes)
 			if at < 0 {
 				break
 			}
 			from += at
-			spans = append(spans, span{from, from + len(form)})
+			spans = append(spans, span{from + form.before, from + len(form.bytes) - form.after})
 		}
 	}
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
@@ -95,7 +114,7 @@ func (r *Redactor) find(text []byte) []span {
 }
 
 func (r *Redactor) occursIn(text []byte) bool {
-	return r != nil && slices.ContainsFunc(r.forms, func(form []byte) bool { return bytes.Contains(text, form) })
+	return r != nil && slices.ContainsFunc(r.forms, func(form pattern) bool { return bytes.Contains(text, form.bytes) })
 }
 
 // JSON is [Redactor.Bytes] for a JSON document, which stays valid: a string loses the secret, and a

@@ -53,6 +53,28 @@ func TestBasicAuthenticationAtEveryAlignment(t *testing.T) {
 	}
 }
 
+func TestThePasswordOfADSN(t *testing.T) {
+	for _, c := range [][3]string{
+		{"postgres://me:s3cr3t%2Fword@db/app", "bad password s3cr3t/word, or s3cr3t%2Fword", "bad password [redacted], or [redacted]"},
+		{"postgres://db/app?user=me&password=s3cr3t-word&x=y", "got s3cr3t-word", "got [redacted]"},
+		{`host=db password='it\'s a secret' user=me`, "got it's a secret", "got [redacted]"},
+		{"Server=db;Password=s3cr3t-word;User=me", "got s3cr3t-word", "got [redacted]"},
+		{"me:s3cr3t-word@tcp(db:3306)/app", "got s3cr3t-word", "got [redacted]"},
+		{"rediss://:s3cr3t-word@db", "AUTH s3cr3t-word", "AUTH [redacted]"},
+		{
+			"postgres://postgres:postgres@db/postgres",
+			"postgres 16 at postgres://postgres:postgres@db:5432, user=postgres password=postgres",
+			"postgres 16 at postgres://postgres:[redacted]@db:5432, user=postgres password=[redacted]",
+		},
+		{"host=db password=pw", "pw in me:pw@db", "pw in me:[redacted]@db"},
+		{"https://example.com:8443/a-long-path@2", "8443/a-long-path", "8443/a-long-path"},
+	} {
+		if got := New([]string{c[0]}).String(c[1]); got != c[2] {
+			t.Errorf("with the secret %s: got %q, want %q", c[0], got, c[2])
+		}
+	}
+}
+
 func TestOverlappingSecretsLeaveNoPiece(t *testing.T) {
 	if got := New([]string{"abcdef", "defghi", "cd", ""}).String("1abcdefghi2"); got != "1[redacted]2" {
 		t.Error(got)

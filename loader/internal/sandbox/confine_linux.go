@@ -122,7 +122,7 @@ func (p *Process) startLauncher(wire []*os.File, ruleset, exe *os.File) (*os.Fil
 func newPlan(spec Spec, pid, abi int, answered bool) ([]byte, error) {
 	var key [8]byte
 	rand.Read(key[:])
-	plan := launcher.Plan{ExecKey: binary.NativeEndian.Uint64(key[:]), ArgCount: uint64(1 + len(spec.Args))}
+	plan := launcher.Plan{ExecKey: binary.NativeEndian.Uint64(key[:]), ArgCount: uint64(1 + len(spec.Args)), Trial: spec.trial}
 	verdicts := policy(uint32(pid), plan.ExecKey, abi)
 	if answered {
 		plan.FilterFlags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
@@ -184,6 +184,8 @@ func launchError(failure []byte, path string) error {
 	switch {
 	case step != launcher.StepExec:
 		return fmt.Errorf("entering the sandbox: %s: %w", step, errno)
+	case errno == unix.EACCES && mountedNoExec(path):
+		return fmt.Errorf("start %s: %w", path, ErrNoExec)
 	case errno == unix.EACCES || errno == unix.ENOENT:
 		return fmt.Errorf("start %s: %w; a plugin must be one static executable (build it with CGO_ENABLED=0), on a file system that allows running it", path, errno)
 	default:

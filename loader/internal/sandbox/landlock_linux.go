@@ -196,8 +196,7 @@ func (r *ruleset) closeOrHold(file *os.File) {
 // open. A rule belongs to the inode, and would be lost. WSL2 mounts Windows drives with 9p.
 func forgetsInodes(fd int) bool {
 	var fs unix.Statfs_t
-	return unix.Fstatfs(fd, &fs) == nil &&
-		slices.Contains([]int64{unix.V9FS_MAGIC, unix.PROC_SUPER_MAGIC, unix.FUSE_SUPER_MAGIC}, fs.Type)
+	return unix.Fstatfs(fd, &fs) == nil && (fs.Type == unix.V9FS_MAGIC || fs.Type == unix.PROC_SUPER_MAGIC)
 }
 
 func (r *ruleset) release() {

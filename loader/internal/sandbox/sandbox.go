@@ -24,6 +24,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 // Spec describes a plugin's process.
@@ -67,6 +69,9 @@ type Spec struct {
 	MemoryMiB int
 	// Unconfined runs the plugin with all the rights of the host, and no ceiling.
 	Unconfined bool
+
+	// trial is set by [Try].
+	trial bool
 }
 
 // Network decides on a plugin's connections and lookups, and makes them.
@@ -83,6 +88,8 @@ var (
 	ErrNoSockets = errors.New("the sandbox cannot give sockets on this machine")
 	// ErrUnavailable is the error of a confined start on a machine that cannot confine.
 	ErrUnavailable = errors.New("no sandbox is available")
+	// ErrNoExec is the error of an executable on a file system where no program may run.
+	ErrNoExec = errors.New("its file system is mounted noexec, so no plugin can run from there")
 	// ErrDigest is the error of an executable that does not match Spec.SHA256.
 	ErrDigest = errors.New("the executable does not match its digest")
 )
@@ -138,7 +145,8 @@ func Start(spec Spec) (*Process, error) {
 	if !spec.Unconfined {
 		support := Support()
 		if !support.Available {
-			return nil, fmt.Errorf("%w: %s; or let the plugin run unconfined, able to do all that you can: openclaw install --no-sandbox", ErrUnavailable, support.Reason)
+			return nil, fmt.Errorf("%w: %s; or let the plugin run unconfined, able to do all that you can: %s",
+				ErrUnavailable, support.Reason, diag.Command("install", "--no-sandbox"))
 		}
 		if support.Pinned {
 			fmt.Fprintf(output, "sandbox: %s\n", support)

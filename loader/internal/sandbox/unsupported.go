@@ -17,3 +17,6 @@ func expectWork() {}
 
 // InMemory reports whether files at path take memory that a ceiling misses. There is no ceiling here.
 func InMemory(string) bool { return false }
+
+// Try starts a confined process, where there is a sandbox.
+func Try(programs, data string) (notes []string, err error) { return nil, ErrUnavailable }

@@ -24,7 +24,7 @@ type setup struct {
 	permissions schema.Permissions
 	config      map[string]string
 	unconfined  bool
-	// plugin defaults to the probe, and workspace to work.
+	// plugin is the probe (the default), "ordinary" or nodeServer, and workspace defaults to work.
 	plugin, workspace string
 }
 
@@ -52,6 +52,10 @@ func newMachine(t *testing.T, s setup) *machine {
 	if s.plugin == "" {
 		s.plugin = "probe"
 	}
+	executable := built(s.plugin)
+	if s.plugin == nodeServer {
+		manifest.MCP, executable = &schema.Server{Runtime: schema.RuntimeNode, Entry: nodeServer}, packNodeServer(t)
+	}
 	config := map[string]string{}
 	for key, value := range s.config {
 		config[key] = m.path(value)
@@ -60,7 +64,7 @@ func newMachine(t *testing.T, s setup) *machine {
 	m.host = must(loader.Open(loader.Options{
 		Home: m.path("@/user/home"), ConfigFile: m.path("@/team/openclaw.yaml"),
 		Logger:  slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})),
-		Plugins: []loader.Plugin{{Manifest: manifest, Executable: built(s.plugin), Unconfined: s.unconfined, Config: must(json.Marshal(config))}},
+		Plugins: []loader.Plugin{{Manifest: manifest, Executable: executable, Unconfined: s.unconfined, Config: must(json.Marshal(config))}},
 	}))
 	t.Cleanup(func() {
 		m.host.Close()

@@ -6,11 +6,17 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"syscall"
 	"testing"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
 )
@@ -84,5 +90,34 @@ func eachABI(t *testing.T, test func(t *testing.T)) {
 	for _, abi := range []string{"1", ""} {
 		t.Setenv(sandbox.ABIVariable, abi)
 		t.Run(fmt.Sprint("ABI ", sandbox.Support().LandlockABI), test)
+	}
+}
+
+// TestWithNoListener runs itself again under a seccomp filter that has taken the one listener.
+func TestWithNoListener(t *testing.T) {
+	const variable = "E2E_NO_LISTENER"
+	if os.Getenv(variable) != "" {
+		server := httptest.NewServer(http.NotFoundHandler())
+		defer server.Close()
+		address := server.Listener.Addr().String()
+		m := newMachine(t, network(address))
+		m.succeeds("get", server.URL)
+		m.fails("dial", address, "doctor")
+		newMachine(t, inNode(network(address))).fails("get", server.URL, "the host's is taken")
+		return
+	}
+	runtime.LockOSThread() // the thread ends with the test
+	check(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+	filter := unix.SockFprog{Len: 1, Filter: &unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW}}
+	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER,
+		uintptr(unsafe.Pointer(&filter)))
+	if errno != 0 {
+		t.Fatal(errno)
+	}
+	defer unix.Close(int(listener))
+	cmd := exec.Command(must(os.Executable()), "-test.run=^TestWithNoListener$")
+	cmd.Env = append(os.Environ(), variable+"=1")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, out)
 	}
 }

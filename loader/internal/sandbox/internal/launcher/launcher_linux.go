@@ -20,6 +20,9 @@ type Plan struct {
 	ExecKey uint64
 	// ArgCount is how many of the strings are arguments, the name included.
 	ArgCount uint64
+	// Trial says that the executable is an empty file. If the kernel gets as far as finding that out, the
+	// launcher creates the file that the first argument names, and exits.
+	Trial bool
 	// Umask replaces the host's, unless it is 0.
 	Umask uint64
 	// FilterFlags may ask for a listener, which the launcher then sends to the host.
@@ -111,7 +114,15 @@ func launch(control int) (step string, errno syscall.Errno) {
 	var noPath byte
 	_, _, errno = syscall.RawSyscall6(sysExecveat, executable, uintptr(unsafe.Pointer(&noPath)),
 		uintptr(unsafe.Pointer(&argv[0])), uintptr(unsafe.Pointer(&env[0])), atEmptyPath, uintptr(plan.ExecKey))
-	return StepExec, errno
+	if !plan.Trial || errno != syscall.ENOEXEC {
+		return StepExec, errno
+	}
+	// The path is absolute, so the first argument is unused.
+	_, _, errno = syscall.RawSyscall6(syscall.SYS_OPENAT, 0, uintptr(unsafe.Pointer(argv[1])), syscall.O_CREAT|syscall.O_WRONLY, 0o600, 0, 0)
+	if errno == 0 {
+		syscall.Exit(0)
+	}
+	return "writing to a granted folder", errno
 }
 
 // dropCapabilities calls capset only if there are any: systemd's SystemCallFilter=~@privileged forbids it.

@@ -27,9 +27,4 @@ func init() {
 	actions["chtimes"] = func(args []string) (any, error) {
 		return "done", os.Chtimes(args[0], time.Unix(1, 0), time.Unix(2, 0))
 	}
-	// It first waits for its input to end.
-	actions["write-later"] = func(args []string) (any, error) {
-		os.Stdin.Read(make([]byte, 1))
-		return "done", os.WriteFile(args[0], []byte("written"), 0o600)
-	}
 }
