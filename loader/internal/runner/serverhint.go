@@ -11,7 +11,7 @@ import (
 )
 
 var nodeFileDenial = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`E(?:ACCES|PERM): [a-z ]+, (\w+) '([^'\n]{1,4096})'(?: -> '([^'\n]{1,4096})')?`)
+	return regexp.MustCompile(`E(?:ACCES|PERM): [a-z ]+, (\w+) '([^'\n]+)'(?: -> '([^'\n]+)')?`)
 })
 
 // nodeHint says what to do about a failure in Node's wording. It returns "" for any other text.
