@@ -64,6 +64,8 @@ type Plugin struct {
 	// SHA256, if set, is checked before each start.
 	Executable, SHA256 string
 	Unconfined         bool
+	// CoverDir is a folder that an executable built with -cover writes its counters to.
+	CoverDir string
 	// Config is the plugin's config. If nil, it comes from plugins.entries.<id>.config.
 	Config json.RawMessage
 	// Secrets are values in Config to keep out of all output, beside those that the manifest marks.

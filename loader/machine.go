@@ -30,5 +30,6 @@ func Check(ctx context.Context, p Plugin) error { return runner.Check(ctx, p.spe
 func (p *Plugin) spec() runner.Spec {
 	return runner.Spec{
 		Manifest: p.Manifest, Register: p.Register, Executable: p.Executable, SHA256: p.SHA256, Unconfined: p.Unconfined,
+		CoverDir: p.CoverDir,
 	}
 }

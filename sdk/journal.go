@@ -51,7 +51,7 @@ type Journal struct {
 // NewJournal touches no file yet, so register may call it.
 func (a *API) NewJournal(options JournalOptions) *Journal {
 	path := filepath.Join(a.StateDir, options.Name+".json")
-	return &Journal{api: a, options: options, file: journalFile{path: path, plugin: a.ID}}
+	return &Journal{api: a, options: options, file: journalFile{path: path}}
 }
 
 // Accept stores a message that is pushed to the plugin, as by a webhook, if the host would take it.

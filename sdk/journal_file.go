@@ -64,8 +64,8 @@ func (s *journalState) editChat(chat string, edit func(*backlog)) {
 
 // journalFile is a journal's file, which the plugin's processes change in turn.
 type journalFile struct {
-	path, plugin string
-	current      atomic.Pointer[journalState]
+	path    string
+	current atomic.Pointer[journalState]
 
 	mu sync.Mutex
 	// content is what current was read from or written as.
@@ -105,8 +105,7 @@ func (f *journalFile) read() error {
 		err = json.Unmarshal(content, state)
 	}
 	if state.Version > journalVersion {
-		return fmt.Errorf("%s is in format %d, from a newer version of this plugin; run: openclaw update %s",
-			f.path, state.Version, f.plugin)
+		return fmt.Errorf("%s is in format %d, from a newer version of this plugin; update the plugin", f.path, state.Version)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("cannot read the unanswered messages in %s: %w; move the file away to go on without them", f.path, err)

@@ -12,11 +12,11 @@ import (
 func TestStoredJournals(t *testing.T) {
 	for stored, want := range map[string]string{
 		`{"version":1,"seen":[4],"chats":{"7":{"inbox":[{"text":"a"}],"outbox":[{"text":"b","quote":"3"}]}}}`: "2 true <nil>",
-		`{"version":2,"chats":[]}`: "openclaw update telegram",
+		`{"version":2,"chats":[]}`: "update the plugin",
 		`{"version":1,"se`:         "move the file away",
 		``:                         "move the file away",
 	} {
-		api := &API{ID: "telegram", StateDir: t.TempDir()}
+		api := &API{StateDir: t.TempDir()}
 		if err := os.WriteFile(filepath.Join(api.StateDir, "j.json"), []byte(stored), 0o600); err != nil {
 			t.Fatal(err)
 		}

@@ -1,5 +1,6 @@
 // Package sdk is what a plugin imports. The manifest declares what the plugin offers;
-// the code binds a function to each entry, exactly once. Start at [Main] and [API].
+// the code binds a function to each entry, exactly once. `openclaw generate` writes that binding, and
+// the types of config, inputs and outputs, which leaves only the handlers. By hand, start at [Main] and [API].
 //
 //	func main() { sdk.Main(register) }
 //
@@ -7,8 +8,7 @@
 //		api.RegisterTool(sdk.ToolRegistration{Names: []string{"greet"}, Factory: tools})
 //	}
 //
-// A pulled plugin runs in a sandbox. It reaches the network through [net/http]'s default
-// transport or [Dial], and only the hosts and files that its manifest declares.
+// A pulled plugin runs in a sandbox, and reaches only the hosts and files that its manifest declares.
 // What it prints goes to the host's log.
 package sdk
 
@@ -16,6 +16,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"reflect"
 
 	"github.com/openclaw-go/openclaw/sdk/wire"
 )
@@ -42,6 +43,7 @@ type Config json.RawMessage
 
 // Decode fills v as [json.Unmarshal] does.
 func (c Config) Decode(v any) error {
+	configTypes.LoadOrStore(reflect.TypeOf(v), true)
 	if len(c) == 0 {
 		return nil
 	}

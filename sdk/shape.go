@@ -7,14 +7,24 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/openclaw-go/openclaw/sdk/wire"
 )
 
-// describe gives the input shape of each tool that a session has.
+// configTypes has the type of each value that [Config.Decode] has been given.
+var configTypes sync.Map
+
+// describe gives the input shape of each tool that a session has, and the shapes that the config was decoded into.
 func (p *plugin) describe(_ context.Context, id uint64) (map[string]wire.Shape, error) {
 	shapes := map[string]wire.Shape{}
+	for t := range configTypes.Range {
+		if t, ok := t.(reflect.Type); ok {
+			shapes[wire.ConfigShapePrefix+strconv.Itoa(len(shapes))] = shapeOf(t, nil)
+		}
+	}
 	if found, ok := p.sessions.Load(id); ok {
 		s := found.(*session)
 		s.mu.RLock()

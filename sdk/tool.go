@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/openclaw-go/openclaw/sdk/wire"
@@ -16,6 +17,8 @@ type ToolRegistration struct {
 	Names []string
 	// Optional must agree with the manifest, for each name.
 	Optional bool
+	// OptionalNames are more names, of optional tools, for a factory that makes both kinds.
+	OptionalNames []string
 	// Factory runs once per agent session, when the session first lists tools or calls one
 	// of Names. It returns none, some or all of them. After an error, it runs again on next need.
 	Factory func(ToolContext) ([]Tool, error)
@@ -40,9 +43,11 @@ type ToolContext struct {
 
 // RegisterTool binds the tools that r names.
 func (a *API) RegisterTool(r ToolRegistration) {
+	required := len(r.Names)
+	r.Names = slices.Concat(r.Names, r.OptionalNames)
 	a.bind("tool "+strings.Join(r.Names, ", "), r.Factory != nil, func(b *wire.Bindings) {
-		for _, name := range r.Names {
-			b.Tools = append(b.Tools, wire.ToolBinding{Name: name, Optional: r.Optional})
+		for i, name := range r.Names {
+			b.Tools = append(b.Tools, wire.ToolBinding{Name: name, Optional: r.Optional || i >= required})
 			a.plugin.factories[name] = &r
 		}
 	})

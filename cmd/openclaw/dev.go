@@ -23,12 +23,14 @@ import (
 func (a *app) devCommand() *cobra.Command {
 	var s serving
 	var settings []string
+	var noSandbox bool
 	flags := sessionFlags{agent: "main"}
 	cmd := &cobra.Command{
 		Use:   "dev DIR",
 		Short: "Serve a plugin from its source, and rebuild it on each save",
 		Long: `Serve one plugin from its source, sandboxed as in production, and swap in a new build on each save.
-After a compile error, a manifest error or a failed binding, the last good build goes on serving.
+It keeps plugin_gen.go current. After a compile error, a manifest error or a failed binding,
+the last good build goes on serving.
 
 The plugin gets scratch folders, every optional tool switched on, and only the config that --set gives.
 From your own config come the gateway's settings, the channels' allowFrom and tools, and the main agent's model.`,
@@ -51,10 +53,12 @@ From your own config come the gateway's settings, the channels' allowFrom and to
 			loop := &dev.Loop{Dir: args[0], Scratch: s.options.Config.Home, Configure: func(plugin *loader.Plugin) error {
 				return applySettings(plugin, settings, own)
 			}}
+			loop.Unconfined = noSandbox
 			return a.develop(cmd.Context(), s, loop)
 		},
 	}
 	a.listenFlag(cmd)
+	cmd.Flags().BoolVar(&noSandbox, "no-sandbox", false, "let the plugin run unconfined, as one with sandbox: false does")
 	cmd.Flags().StringArrayVar(&settings, "set", nil, "give the plugin's config a `KEY=VALUE`; may be repeated")
 	cmd.Flags().StringVar(&flags.workspace, "workspace", "", "`folder` to use as the agent's workspace (default: an empty one)")
 	return cmd

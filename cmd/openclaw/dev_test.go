@@ -68,7 +68,7 @@ func TestDevSwapsOnSaveAndKeepsTheLastGoodBuild(t *testing.T) {
 	for _, mistake := range []struct{ file, from, to, message string }{
 		{"main.go", `"Hello, "`, `Hello`, `undefined: Hello`},
 		{"plugin.cue", "readOnly", "readOnyl", `plugin.cue:8:2: .*readOnly`},
-		{"plugin.cue", "tools: greet", "tools: wave: {}\ntools: greet", `tool wave is declared but not bound`},
+		{"plugin.cue", "tools: greet", "tools: wave: {}\ntools: greet", `missing method Wave`},
 	} {
 		edit(mistake.file, mistake.from, mistake.to)
 		await(mistake.message)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/registrytest"
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 var updateDocs = flag.Bool("update-docs", false, "rewrite docs/cli.md")
@@ -72,6 +73,7 @@ var docStep = regexp.MustCompile("(?ms)^<!-- hidden: (.*?) -->$|(?:^<!-- (file|n
 //	<!-- file: PATH -->       the block is saved as PATH
 //	<!-- not run: REASON -->  its openclaw commands are only parsed
 //	<!-- hidden: COMMAND -->  stands alone, for set-up that the reader need not see
+//	<!-- needs: VARIABLE -->  stands alone: the page is followed only if that is set, by a script of .ci/checks
 //
 // A Go block must be a file, which a command of the page then compiles.
 func TestDocs(t *testing.T) {
@@ -84,10 +86,22 @@ func TestDocs(t *testing.T) {
 			checkLinks(t, page, string(text))
 			if script := pageScript(t, string(text)); script != "" && runtime.GOOS != "windows" {
 				t.Parallel()
-				followPage(t, script)
+				followPage(t, neededVariables(t, string(text))+script)
 			}
 		})
 	}
+}
+
+// neededVariables gives the lines that set what a page needs, or skips it.
+func neededVariables(t *testing.T, text string) (script string) {
+	for _, need := range regexp.MustCompile(`(?m)^<!-- needs: (\w+) -->$`).FindAllStringSubmatch(text, -1) {
+		value := os.Getenv(need[1])
+		if value == "" {
+			t.Skipf("%s is not set; .ci/full follows this page", need[1])
+		}
+		script += diag.ShellLine("export", need[1]+"="+value) + "\n"
+	}
+	return script
 }
 
 func checkLinks(t *testing.T, page, text string) {

@@ -20,7 +20,8 @@ func (a *app) initCommand() *cobra.Command {
 		Use:   "init DIR",
 		Short: "Write a new plugin, with its test and workflows",
 		Long: `Write a working plugin named after DIR: manifest, Go code, test, and GitHub workflows that review and publish it.
-It gets a Go module with a copy of the SDK, or joins the module that DIR lies in. No file is overwritten.`,
+It gets a Go module, or joins the one that DIR lies in. The plugins of a repository share one copy of the SDK,
+which is brought up to date. No other file is overwritten.`,
 		Example: "  openclaw init greeter\n  openclaw init bot --with channel,service\n  openclaw init weather --from openclaw.plugin.json",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {

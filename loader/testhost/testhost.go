@@ -37,8 +37,8 @@ type testHost struct {
 	serving  atomic.Bool
 }
 
-// Builder compiles the plugin in dir for this machine, into the file executable.
-type Builder func(ctx context.Context, dir, executable string) error
+// Builder compiles a plugin for this machine, into the file executable. coverMode is empty, or a -covermode of go build.
+type Builder func(ctx context.Context, source *schema.Source, coverMode, executable string) error
 
 // Serve answers a test until it closes stream or ctx ends.
 func Serve(ctx context.Context, stream wire.Duplex, build Builder, log *slog.Logger) error {
@@ -102,7 +102,8 @@ func (t *testHost) open(ctx context.Context, open wire.TestOpen) (opened wire.Te
 	}
 	t.manifest = source.Manifest
 	plugin := loader.Plugin{Manifest: t.manifest, Config: open.Config, Executable: filepath.Join(t.binaries, t.manifest.ID+".exe")}
-	if err := t.build(ctx, open.Dir, plugin.Executable); err != nil {
+	plugin.Unconfined, plugin.CoverDir = open.NoSandbox, open.CoverDir
+	if err := t.build(ctx, source, open.CoverMode, plugin.Executable); err != nil {
 		return opened, err
 	}
 	if noSandbox, err := plugin.ConfineAsSource(); err != nil {

@@ -116,7 +116,7 @@ func (e event) message() sdk.InboundMessage {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(e) // plain structs cannot fail
 	return sdk.InboundMessage{
-		Channel: channelID, ChatType: sdk.ChatGroup, ChatID: chat,
+		Channel: GithubChannelID, ChatType: sdk.ChatGroup, ChatID: chat,
 		SenderID: string(e.Sender), MessageID: e.guid, Text: strings.TrimSpace(text.String()),
 	}
 }

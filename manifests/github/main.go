@@ -3,48 +3,41 @@
 package main
 
 import (
+	"net/http"
 	"strings"
 
 	"github.com/openclaw-go/openclaw/sdk"
 )
 
-const channelID = "github"
+func main() { sdk.Main(Bind(newPlugin)) }
 
-func main() { sdk.Main(register) }
-
-type config struct {
-	GitHubToken   string `json:"githubToken"`
-	WebhookSecret string `json:"webhookSecret"`
-	BaseURL       string `json:"baseUrl"`
+type plugin struct {
+	// Rate limits are the token's, so all sessions share the tools and their client.
+	tools   *tools
+	webhook *webhook
 }
 
-func register(api *sdk.API) {
-	var cfg config
-	misread := api.Config.Decode(&cfg)
-	// Rate limits are the token's, so all sessions share one client.
-	gh := &tools{client: newClient(cfg.BaseURL, strings.TrimSpace(cfg.GitHubToken))}
-	hook := newWebhook(api, cfg.WebhookSecret)
-	if hook.secret != "" {
-		gh.ledger = hook.ledger
+func newPlugin(api *sdk.API, config Config) Plugin {
+	p := plugin{
+		tools:   &tools{client: newClient(config.BaseURL, strings.TrimSpace(sdk.Value(config.GithubToken)))},
+		webhook: newWebhook(api, sdk.Value(config.WebhookSecret)),
 	}
-
-	api.RegisterTool(sdk.ToolRegistration{
-		Names:    []string{"github_search", "github_issue", "github_pr"},
-		Optional: true,
-		Factory: func(sdk.ToolContext) ([]sdk.Tool, error) {
-			if misread != nil || gh.token == "" {
-				return nil, misread
-			}
-			return []sdk.Tool{
-				sdk.NewTool("github_search", gh.search),
-				sdk.NewTool("github_issue", gh.issue),
-				sdk.NewTool("github_pr", gh.pullRequest),
-			}, nil
-		},
-	})
-	api.RegisterHTTP(sdk.HTTPRegistration{Route: "webhook", Handler: hook})
-	api.RegisterChannel(sdk.ChannelRegistration{Plugin: hook.journal, Dock: sdk.ChannelDock{ID: channelID}})
+	if p.webhook.secret != "" {
+		p.tools.ledger = p.webhook.ledger
+	}
+	return p
 }
+
+func (p plugin) NewTools(sdk.ToolContext) (Tools, error) {
+	if p.tools.token == "" {
+		return nil, nil
+	}
+	return p.tools, nil
+}
+
+func (p plugin) ServeWebhook(w http.ResponseWriter, r *http.Request) { p.webhook.ServeHTTP(w, r) }
+
+func (p plugin) GithubChannel() sdk.ChannelPlugin { return p.webhook.journal }
 
 type tools struct {
 	*client

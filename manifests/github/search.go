@@ -11,12 +11,6 @@ import (
 // excerptSize keeps a page of results small enough for a model to read.
 const excerptSize = 300
 
-type searchInput struct {
-	Query string `json:"query"`
-	Sort  string `json:"sort"`
-	Limit int    `json:"limit"`
-}
-
 type searchResult struct {
 	Total int `json:"total_count"`
 	// Incomplete is set when GitHub ran out of time, and there may be matches that it did not count.
@@ -24,7 +18,7 @@ type searchResult struct {
 	Items      []thread `json:"items"`
 }
 
-func (t *tools) search(ctx context.Context, in searchInput) (searchResult, error) {
+func (t *tools) GithubSearch(ctx context.Context, in GithubSearchInput) (any, error) {
 	found, err := t.searchFor(ctx, in, "")
 	// Some kinds of token may not search issues and pull requests in one request.
 	refused, ok := errors.AsType[*refusal](err)
@@ -48,10 +42,10 @@ func (t *tools) search(ctx context.Context, in searchInput) (searchResult, error
 	return found, err
 }
 
-func (t *tools) searchFor(ctx context.Context, in searchInput, qualifier string) (found searchResult, err error) {
+func (t *tools) searchFor(ctx context.Context, in GithubSearchInput, qualifier string) (found searchResult, err error) {
 	query := url.Values{"q": {in.Query + qualifier}}
 	if in.Sort != "" {
-		query.Set("sort", in.Sort)
+		query.Set("sort", string(in.Sort))
 	}
 	items, _, err := list(ctx, t.client, "/search/issues", query, in.Limit, func(a answer) ([]thread, error) {
 		page, err := decode[searchResult](a)

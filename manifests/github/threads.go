@@ -7,24 +7,23 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+
+	"github.com/openclaw-go/openclaw/sdk"
 )
 
-type action string
-
+// The two tools have the same actions.
 const (
-	actionGet     action = "get"
-	actionCreate  action = "create"
-	actionComment action = "comment"
+	actionGet     = GithubIssueInputActionGet
+	actionCreate  = GithubIssueInputActionCreate
+	actionComment = GithubIssueInputActionComment
 )
 
 // threadInput is what github_issue and github_pr have in common.
 type threadInput struct {
-	Action action `json:"action"`
-	Repo   string `json:"repo"`
-	Number int    `json:"number"`
-	Title  string `json:"title"`
-	Body   string `json:"body"`
-	Limit  int    `json:"limit"`
+	Action      GithubIssueInputAction
+	Repo        string
+	Number      int
+	Title, Body string
 }
 
 // check refuses what the action would otherwise have to guess at or ignore.
@@ -66,50 +65,42 @@ type threadResult struct {
 	Truncated []string `json:"truncated,omitempty"`
 }
 
-type issueInput struct {
-	threadInput
-	Labels []string `json:"labels"`
-}
-
-func (t *tools) issue(ctx context.Context, in issueInput) (out threadResult, err error) {
+func (t *tools) GithubIssue(ctx context.Context, args GithubIssueInput) (_ any, err error) {
+	in := threadInput{args.Action, args.Repo, args.Number, sdk.Value(args.Title), sdk.Value(args.Body)}
+	var out threadResult
 	if err := in.check(); err != nil {
 		return out, err
 	}
 	switch in.Action {
 	case actionComment:
-		return t.comment(ctx, in.threadInput)
+		return t.comment(ctx, in)
 	case actionCreate:
-		out.Issue, err = write[thread](ctx, t, in.echoes(in.Labels...), "/repos/"+in.Repo+"/issues", struct {
+		out.Issue, err = write[thread](ctx, t, in.echoes(args.Labels...), "/repos/"+in.Repo+"/issues", struct {
 			Title  string   `json:"title"`
 			Body   string   `json:"body,omitempty"`
 			Labels []string `json:"labels,omitempty"`
-		}{in.Title, in.Body, in.Labels})
+		}{in.Title, in.Body, args.Labels})
 		return out, err
 	}
 	if out.Issue, err = get[*thread](ctx, t.client, in.path("issues")); err != nil {
 		return out, err
 	}
-	out.Comments, err = part[remark](ctx, t, &out, "comments", in.path("issues")+"/comments", in.Limit)
+	out.Comments, err = part[remark](ctx, t, &out, "comments", in.path("issues")+"/comments", args.Limit)
 	return out, err
 }
 
-type pullRequestInput struct {
-	threadInput
-	Head    string `json:"head"`
-	Base    string `json:"base"`
-	Draft   bool   `json:"draft"`
-	Patches bool   `json:"patches"`
-}
-
-func (t *tools) pullRequest(ctx context.Context, in pullRequestInput) (out threadResult, err error) {
+func (t *tools) GithubPR(ctx context.Context, args GithubPRInput) (_ any, err error) {
+	in := threadInput{GithubIssueInputAction(args.Action), args.Repo, args.Number, sdk.Value(args.Title), sdk.Value(args.Body)}
+	head, base := sdk.Value(args.Head), sdk.Value(args.Base)
+	var out threadResult
 	if err := in.check(); err != nil {
 		return out, err
 	}
 	switch in.Action {
 	case actionComment:
-		return t.comment(ctx, in.threadInput)
+		return t.comment(ctx, in)
 	case actionCreate:
-		if in.Head == "" || in.Base == "" {
+		if head == "" || base == "" {
 			return out, errors.New("create needs head, the branch with the changes, and base, the one to merge into")
 		}
 		out.PullRequest, err = write[pullRequest](ctx, t, in.echoes(), "/repos/"+in.Repo+"/pulls", struct {
@@ -118,24 +109,24 @@ func (t *tools) pullRequest(ctx context.Context, in pullRequestInput) (out threa
 			Head  string `json:"head"`
 			Base  string `json:"base"`
 			Draft bool   `json:"draft"`
-		}{in.Title, in.Body, in.Head, in.Base, in.Draft})
+		}{in.Title, in.Body, head, base, sdk.Value(args.Draft)})
 		return out, err
 	}
 	pull := in.path("pulls")
 	if out.PullRequest, err = get[*pullRequest](ctx, t.client, pull); err != nil {
 		return out, err
 	}
-	if out.Comments, err = part[remark](ctx, t, &out, "comments", in.path("issues")+"/comments", in.Limit); err != nil {
+	if out.Comments, err = part[remark](ctx, t, &out, "comments", in.path("issues")+"/comments", args.Limit); err != nil {
 		return out, err
 	}
-	if out.Reviews, err = part[remark](ctx, t, &out, "reviews", pull+"/reviews", in.Limit); err != nil {
+	if out.Reviews, err = part[remark](ctx, t, &out, "reviews", pull+"/reviews", args.Limit); err != nil {
 		return out, err
 	}
-	if out.ReviewComments, err = part[remark](ctx, t, &out, "review_comments", pull+"/comments", in.Limit); err != nil {
+	if out.ReviewComments, err = part[remark](ctx, t, &out, "review_comments", pull+"/comments", args.Limit); err != nil {
 		return out, err
 	}
-	out.Files, err = part[changedFile](ctx, t, &out, "files", pull+"/files", in.Limit)
-	if !in.Patches {
+	out.Files, err = part[changedFile](ctx, t, &out, "files", pull+"/files", args.Limit)
+	if !sdk.Value(args.Patches) {
 		for i := range out.Files {
 			out.Files[i].Patch = ""
 		}

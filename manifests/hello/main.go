@@ -7,30 +7,14 @@ import (
 	"github.com/openclaw-go/openclaw/sdk"
 )
 
-func main() { sdk.Main(register) }
+func main() { sdk.Main(Bind(func(*sdk.API, Config) Plugin { return hello{} })) }
 
-func register(api *sdk.API) {
-	api.RegisterTool(sdk.ToolRegistration{
-		Names: []string{"greet"},
-		Factory: func(sdk.ToolContext) ([]sdk.Tool, error) {
-			return []sdk.Tool{sdk.NewTool("greet", greet)}, nil
-		},
-	})
-	api.RegisterTool(sdk.ToolRegistration{
-		Names:    []string{"whoami"},
-		Optional: true,
-		Factory: func(tc sdk.ToolContext) ([]sdk.Tool, error) {
-			// A ToolContext leaves its config out of its JSON.
-			whoami := func(context.Context, struct{}) (sdk.ToolContext, error) { return tc, nil }
-			return []sdk.Tool{sdk.NewTool("whoami", whoami)}, nil
-		},
-	})
-}
+type hello struct{ session sdk.ToolContext }
 
-type greetInput struct {
-	Name string `json:"name"`
-}
+func (hello) NewTools(session sdk.ToolContext) (Tools, error) { return hello{session}, nil }
 
-func greet(_ context.Context, in greetInput) (string, error) {
+func (hello) Greet(_ context.Context, in GreetInput) (any, error) {
 	return "Hello, " + in.Name + "!", nil
 }
+
+func (h hello) Whoami(context.Context) (any, error) { return h.session, nil }

@@ -12,7 +12,7 @@ func TestManifestMatchesCode(t *testing.T) { sdktest.Check(t, ".") }
 
 func TestGreet(t *testing.T) {
 	plugin := sdktest.Start(t, ".")
-	if got := plugin.Call("greet", greetInput{Name: "Ada"}).Text(); got != "Hello, Ada!" {
+	if got := plugin.Call("greet", GreetInput{Name: "Ada"}).Text(); got != "Hello, Ada!" {
 		t.Errorf("got %q", got)
 	}
 	if _, err := plugin.TryCall("greet", nil); err == nil {

@@ -12,16 +12,12 @@ import (
 	"github.com/openclaw-go/openclaw/sdk"
 )
 
-func main() { sdk.Main(register) }
+func main() { sdk.Main(Bind(func(*sdk.API, Config) Plugin { return notes{} })) }
 
-func register(api *sdk.API) {
-	api.RegisterTool(sdk.ToolRegistration{
-		Names: []string{"notes_add", "notes_search"},
-		Factory: func(tc sdk.ToolContext) ([]sdk.Tool, error) {
-			book := notebook{folder: tc.AgentDir}
-			return []sdk.Tool{sdk.NewTool("notes_add", book.add), sdk.NewTool("notes_search", book.search)}, nil
-		},
-	})
+type notes struct{}
+
+func (notes) NewTools(session sdk.ToolContext) (Tools, error) {
+	return notebook{folder: session.AgentDir}, nil
 }
 
 type note struct {
@@ -29,21 +25,12 @@ type note struct {
 	Text string    `json:"text"`
 }
 
-type addInput struct {
-	Text string `json:"text"`
-}
-
-func (b notebook) add(ctx context.Context, in addInput) (note, error) {
+func (b notebook) NotesAdd(ctx context.Context, in NotesAddInput) (any, error) {
 	if strings.TrimSpace(in.Text) == "" {
-		return note{}, errors.New("the note is blank; put what to remember in text")
+		return nil, errors.New("the note is blank; put what to remember in text")
 	}
 	added := note{Time: time.Now().UTC().Truncate(time.Second), Text: in.Text}
 	return added, b.append(ctx, added)
-}
-
-type searchInput struct {
-	Query string `json:"query"`
-	Limit int    `json:"limit"`
 }
 
 type searchResult struct {
@@ -52,8 +39,8 @@ type searchResult struct {
 	Notes []note `json:"notes"`
 }
 
-func (b notebook) search(ctx context.Context, in searchInput) (searchResult, error) {
-	words := strings.Fields(fold(in.Query))
+func (b notebook) NotesSearch(ctx context.Context, in NotesSearchInput) (any, error) {
+	words := strings.Fields(fold(sdk.Value(in.Query)))
 	found := searchResult{Notes: []note{}}
 	err := b.each(ctx, func(n note) {
 		text := fold(n.Text)

@@ -60,7 +60,7 @@ func (b notebook) each(ctx context.Context, visit func(note)) error {
 		if json.Unmarshal(record, &l) == nil && l.Version == formatVersion {
 			visit(l.note)
 		} else if l.Version > formatVersion {
-			return fmt.Errorf("the notes are in format %d, from a newer version of this plugin; run: openclaw update notes", l.Version)
+			return fmt.Errorf("the notes are in format %d, from a newer version of this plugin; update the plugin", l.Version)
 		}
 		if errors.Is(err, io.EOF) {
 			return nil

@@ -16,7 +16,7 @@ import (
 
 func add(t *testing.T, s *sdktest.Session, text string) {
 	t.Helper()
-	if result, err := s.TryCall("notes_add", addInput{text}); err != nil || result.IsError {
+	if result, err := s.TryCall("notes_add", NotesAddInput{Text: text}); err != nil || result.IsError {
 		t.Errorf("adding %q: %v %s", text, err, result.Text())
 	}
 }
@@ -24,7 +24,7 @@ func add(t *testing.T, s *sdktest.Session, text string) {
 func find(t *testing.T, s *sdktest.Session, query string, limit int) (texts []string, total int) {
 	t.Helper()
 	var found searchResult
-	if text := s.Call("notes_search", searchInput{query, limit}).Text(); json.Unmarshal([]byte(text), &found) != nil {
+	if text := s.Call("notes_search", NotesSearchInput{Query: &query, Limit: limit}).Text(); json.Unmarshal([]byte(text), &found) != nil {
 		t.Fatal(text)
 	}
 	for _, n := range found.Notes {
@@ -55,7 +55,7 @@ func TestSearch(t *testing.T) {
 	if got, total := find(t, s, "", 2); total != 5 || !slices.Equal(got, []string{"buy bread", "οδος"}) {
 		t.Errorf("the newest two of %d: %q", total, got)
 	}
-	if !p.Call("notes_add", addInput{" \n"}).IsError {
+	if !p.Call("notes_add", NotesAddInput{Text: " \n"}).IsError {
 		t.Error("a blank note was taken")
 	}
 	if _, total := find(t, p.Session(sdk.Session{SessionKey: "agent:main:second"}), "", 1); total != 5 {
@@ -89,17 +89,18 @@ func TestStoredLines(t *testing.T) {
 		"torn":          {whole + `{"v":1,"time":"2026-01-02T03:04:05Z","te`, "next first"},
 		"zeroed":        {whole + "\x00\x00\x00", "next first"},
 		"no line break": {strings.TrimSpace(whole), "next first"},
-		"newer format":  {`{"v":2,"text":[]}` + "\n", "the notes are in format 2, from a newer version of this plugin; run: openclaw update notes"},
+		"newer format":  {`{"v":2,"text":[]}` + "\n", "the notes are in format 2, from a newer version of this plugin; update the plugin"},
 	} {
 		book := notebook{t.TempDir()}
 		if err := os.WriteFile(filepath.Join(book.folder, "notes.jsonl"), []byte(c.stored), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := book.add(t.Context(), addInput{"next"}); err != nil {
+		if _, err := book.NotesAdd(t.Context(), NotesAddInput{Text: "next"}); err != nil {
 			t.Fatal(err)
 		}
 		var got []string
-		found, err := book.search(t.Context(), searchInput{Limit: 9})
+		result, err := book.NotesSearch(t.Context(), NotesSearchInput{Limit: 9})
+		found, _ := result.(searchResult)
 		for _, n := range found.Notes {
 			got = append(got, n.Text)
 		}

@@ -23,10 +23,10 @@ func TestUnconfiguredItSitsQuietly(t *testing.T) {
 		s.meddle = func(http.ResponseWriter, *http.Request, request) bool { t.Error("it made a request"); return true }
 	})
 	p := s.serve(sdktest.Options{Config: object{"botToken": ""}})
-	if accounts := p.ChannelStatus(channelID); len(accounts) > 0 || p.Log() != "" {
+	if accounts := p.ChannelStatus(TelegramChannelID); len(accounts) > 0 || p.Log() != "" {
 		t.Errorf("accounts %v, log %q", accounts, p.Log())
 	}
-	if err := p.Send(sdk.OutboundMessage{Channel: channelID, ChatID: "7", Text: "x"}); err == nil || !strings.Contains(err.Error(), "botToken") {
+	if err := p.Send(sdk.OutboundMessage{Channel: TelegramChannelID, ChatID: "7", Text: "x"}); err == nil || !strings.Contains(err.Error(), "botToken") {
 		t.Error(err)
 	}
 }
@@ -110,7 +110,7 @@ func TestSeveralAccounts(t *testing.T) {
 	s.expect("at work")
 	s.say(7, "at home")
 	s.expect("at work", "at home")
-	if err := p.Send(sdk.OutboundMessage{Channel: channelID, Account: "work", ChatID: "7", Text: "unasked"}); err != nil {
+	if err := p.Send(sdk.OutboundMessage{Channel: TelegramChannelID, Account: "work", ChatID: "7", Text: "unasked"}); err != nil {
 		t.Error(err)
 	}
 	s.expect("at work", "at home", "unasked")
@@ -125,7 +125,7 @@ func TestSeveralAccounts(t *testing.T) {
 
 func TestAccountsThatClashAreRefused(t *testing.T) {
 	for name, want := range map[string]string{"default": "the same account", "again": "the same bot"} {
-		cfg := config{botConfig: botConfig{token}, Accounts: map[string]botConfig{name: {"1001:newer-secret"}}}
+		cfg := Config{BotToken: new(token), Accounts: map[string]ConfigAccountsValue{name: {BotToken: "1001:newer-secret"}}}
 		if _, err := cfg.bots(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", name, err)
 		}

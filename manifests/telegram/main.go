@@ -16,37 +16,22 @@ import (
 	"github.com/openclaw-go/openclaw/sdk"
 )
 
-const (
-	channelID = "telegram"
-	// defaultAccount names the bot of the top-level botToken.
-	defaultAccount = "default"
-)
+// defaultAccount names the bot of the top-level botToken.
+const defaultAccount = "default"
 
-func main() { sdk.Main(register) }
-
-func register(api *sdk.API) {
-	api.RegisterChannel(sdk.ChannelRegistration{Plugin: &channel{api: api}, Dock: sdk.ChannelDock{ID: channelID}})
-}
-
-type botConfig struct {
-	BotToken string `json:"botToken"`
-}
-
-type config struct {
-	botConfig
-	Accounts map[string]botConfig `json:"accounts"`
-	BaseURL  string               `json:"baseUrl"`
+func main() {
+	sdk.Main(Bind(func(api *sdk.API, config Config) Plugin { return &channel{api: api, config: config} }))
 }
 
 // bots returns a client for each account that has a token.
-func (c config) bots() (map[string]bot, error) {
-	accounts := map[string]botConfig{}
+func (c Config) bots() (map[string]bot, error) {
+	accounts := map[string]ConfigAccountsValue{}
 	maps.Copy(accounts, c.Accounts)
-	if c.BotToken != "" {
+	if token := sdk.Value(c.BotToken); token != "" {
 		if _, taken := accounts[defaultAccount]; taken {
 			return nil, errors.New("botToken and accounts.default name the same account; remove or rename one")
 		}
-		accounts[defaultAccount] = c.botConfig
+		accounts[defaultAccount] = ConfigAccountsValue{BotToken: token}
 	}
 	bots, names := map[string]bot{}, map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(accounts)) {
@@ -63,11 +48,14 @@ func (c config) bots() (map[string]bot, error) {
 }
 
 type channel struct {
-	api *sdk.API
+	api    *sdk.API
+	config Config
 
 	mu       sync.Mutex
 	accounts []*account
 }
+
+func (c *channel) TelegramChannel() sdk.ChannelPlugin { return c }
 
 func (c *channel) running() []*account {
 	c.mu.Lock()
@@ -76,11 +64,7 @@ func (c *channel) running() []*account {
 }
 
 func (c *channel) Start(ctx context.Context) error {
-	var cfg config
-	if err := c.api.Config.Decode(&cfg); err != nil {
-		return err
-	}
-	bots, err := cfg.bots()
+	bots, err := c.config.bots()
 	if err != nil {
 		return err
 	}

@@ -147,7 +147,7 @@ func (m message) inbound(account string) sdk.InboundMessage {
 		chatType = sdk.ChatDirect
 	}
 	return sdk.InboundMessage{
-		Channel: channelID, Account: account, ChatType: chatType, ChatID: to.String(),
+		Channel: TelegramChannelID, Account: account, ChatType: chatType, ChatID: to.String(),
 		SenderID:   strconv.FormatInt(sender.ID, 10),
 		SenderName: cmp.Or(sender.Title, strings.TrimSpace(sender.FirstName+" "+sender.LastName)),
 		MessageID:  strconv.FormatInt(m.ID, 10), Text: cmp.Or(m.Text, m.Caption),

@@ -205,6 +205,6 @@ func (s *server) meddleWith(method string, f func(http.ResponseWriter, *http.Req
 func (s *server) behave() { s.change(func() { s.meddle = nil }) }
 
 func detail(p *sdktest.Plugin, account int) string {
-	status := p.ChannelStatus(channelID)[account]
+	status := p.ChannelStatus(TelegramChannelID)[account]
 	return cmp.Or(status.Detail, fmt.Sprint(status.Account, " ", status.Connected))
 }

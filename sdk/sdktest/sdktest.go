@@ -34,6 +34,8 @@ type Options struct {
 	AllowFrom []string
 	// Agent answers their messages. The default answers with the same text.
 	Agent func(context.Context, sdk.InboundMessage) (reply string, err error)
+	// NoSandbox runs the plugin unconfined, as sandbox: false does.
+	NoSandbox bool
 }
 
 // Plugin is a plugin in a host of its own, with every optional tool switched on.
@@ -51,7 +53,8 @@ type Plugin struct {
 }
 
 // Check fails the test unless the plugin in dir has a valid manifest, binds exactly what that declares,
-// and decodes each tool's arguments into a Go type that agrees with its inputSchema.
+// and decodes its config and each tool's arguments into Go types that agree with their schemas.
+// Like [Start], it refuses a plugin_gen.go that is out of date.
 // Give it a Config under which the factories offer every tool.
 func Check(t testing.TB, dir string, options ...Options) {
 	t.Helper()
@@ -73,7 +76,7 @@ func Start(t testing.TB, dir string, options ...Options) *Plugin {
 		o = options[0]
 	}
 	open := wire.TestOpen{Dir: dir, Scratch: t.TempDir(), Config: []byte("{}"), Workspace: o.Workspace, Agents: o.Agents, AllowFrom: o.AllowFrom}
-	if o.AllowFrom == nil {
+	if open.NoSandbox = o.NoSandbox; o.AllowFrom == nil {
 		open.AllowFrom = []string{"*"}
 	}
 	if o.Config != nil {
@@ -90,6 +93,9 @@ func (p *Plugin) Twin() *Plugin {
 
 func start(t testing.TB, open wire.TestOpen, options Options) *Plugin {
 	t.Helper()
+	if open.CoverDir = collectCoverage(t); open.CoverDir != "" {
+		open.CoverMode = testing.CoverMode()
+	}
 	p := &Plugin{t: t, open: open, options: options, inbox: inbox{arrived: make(chan struct{}, 1)}}
 	p.host = startHost(t, func(ctx context.Context, _ wire.Op, m wire.Message) (wire.Message, error) {
 		return wire.HandleJSON(ctx, m, p.turn)

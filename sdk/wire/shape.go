@@ -10,3 +10,6 @@ type Shape struct {
 	// Item is the shape of an array's items or a map's values.
 	Item *Shape `json:"item,omitempty"`
 }
+
+// ConfigShapePrefix begins, in the answer to OpDescribe, the key of each type that the config was decoded into.
+const ConfigShapePrefix = "config "

@@ -33,6 +33,10 @@ type TestOpen struct {
 	Workspace string          `json:"workspace"`
 	Agents    []string        `json:"agents"`
 	AllowFrom []string        `json:"allowFrom"`
+	NoSandbox bool            `json:"noSandbox,omitempty"`
+	// CoverMode, if set, is the -covermode to build with, and CoverDir the folder for the counters.
+	CoverMode string `json:"coverMode,omitempty"`
+	CoverDir  string `json:"coverDir,omitempty"`
 }
 
 // TestOpened answers TestOpen.

@@ -72,10 +72,14 @@ func (i *Instance) launchChild() (wire.Link, error) {
 		return link, err
 	}
 	spec, f := i.spec, i.folders
-	_, err = i.startChild(sandbox.Spec{
+	process := sandbox.Spec{
 		Executable: spec.Executable, SHA256: spec.SHA256, ExtraFiles: files,
 		Env: environment(f.state, f.temp, spec.Unconfined), Dir: f.state, Own: []string{f.state, f.agents, f.temp},
-	})
+	}
+	if spec.CoverDir != "" {
+		process.Env, process.Own = append(process.Env, "GOCOVERDIR="+spec.CoverDir), append(process.Own, spec.CoverDir)
+	}
+	_, err = i.startChild(process)
 	for _, file := range files {
 		_ = file.Close()
 	}

@@ -38,6 +38,8 @@ type Spec struct {
 	Register           func(*sdk.API)
 	Executable, SHA256 string
 	Unconfined         bool
+	// CoverDir is where an executable that was built with -cover may write its counters.
+	CoverDir string
 
 	Config config.Resolved
 	// StateDir is the root of the plugin's private folders.

@@ -38,22 +38,25 @@ func Plugin(ctx context.Context, source *schema.Source, platform, out string) er
 	}
 }
 
-// Executable is [Plugin] for the main package in dir.
-func Executable(ctx context.Context, dir, platform, out string) error {
-	return goPackage(ctx, dir, ".", platform, out)
+// Executable is [Plugin] for the main package in dir, with more flags for go build.
+func Executable(ctx context.Context, dir, platform, out string, goFlags ...string) error {
+	return goPackage(ctx, dir, ".", platform, out, goFlags...)
 }
 
-func goPackage(ctx context.Context, dir, pkg, platform, out string) error {
+func goPackage(ctx context.Context, dir, pkg, platform, out string, goFlags ...string) error {
 	out, err := filepath.Abs(out)
 	if err != nil {
 		return err
 	}
-	return throughCache(ctx, dir, platform, out, func(target string) error { return compile(ctx, dir, pkg, platform, target) })
+	return throughCache(ctx, dir, platform, out, func(target string) error {
+		return compile(ctx, dir, pkg, platform, target, goFlags)
+	})
 }
 
-func compile(ctx context.Context, dir, pkg, platform, out string) error {
+func compile(ctx context.Context, dir, pkg, platform, out string, goFlags []string) error {
 	system, arch, _ := strings.Cut(platform, "/")
-	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", out, pkg)
+	args := append([]string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", out}, goFlags...)
+	cmd := exec.CommandContext(ctx, "go", append(args, pkg)...)
 	cmd.Dir = dir
 	cmd.Env = append(append(cmd.Environ(), pinned...), "GOOS="+system, "GOARCH="+arch)
 	cmd.WaitDelay = time.Second

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/build"
+	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/generate"
 	"github.com/openclaw-go/openclaw/loader"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/schema"
@@ -21,6 +22,8 @@ type Loop struct {
 	Host *loader.Host
 	// Scratch takes the executables.
 	Scratch string
+	// Unconfined says that the user has switched the sandbox off.
+	Unconfined bool
 	// NoSandbox is told why, if the plugin has to run without a sandbox.
 	NoSandbox func(reason string)
 	// Configure gives a build its config.
@@ -66,6 +69,9 @@ func (l *Loop) rebuild(ctx context.Context) (*schema.Manifest, error) {
 		}
 	}()
 	source, manifestErr := schema.Load(l.Dir)
+	if manifestErr == nil {
+		manifestErr = generate.Refresh(l.Dir, source.Manifest)
+	}
 	if err := errors.Join(manifestErr, build.Executable(ctx, l.Dir, registry.ThisPlatform(), plugin.Executable)); err != nil {
 		return nil, err
 	}
@@ -74,6 +80,7 @@ func (l *Loop) rebuild(ctx context.Context) (*schema.Manifest, error) {
 		return nil, fmt.Errorf("the id changed from %s to %s; start dev again", l.id, m.ID)
 	}
 	l.imports, plugin.Manifest = source.Files, m
+	plugin.Unconfined = l.Unconfined
 	noSandbox, err := plugin.ConfineAsSource()
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
+	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/generate"
 	"github.com/openclaw-go/openclaw/schema"
 )
 
@@ -42,7 +43,8 @@ func (w *watcher) follow(files []string) {
 
 func (w *watcher) matters(event fsnotify.Event) bool {
 	name := filepath.Base(event.Name)
-	if event.Op == fsnotify.Chmod || strings.HasPrefix(name, ".") || strings.HasSuffix(name, "_test.go") {
+	// The loop writes the generated file itself.
+	if event.Op == fsnotify.Chmod || name == generate.File || strings.HasPrefix(name, ".") || strings.HasSuffix(name, "_test.go") {
 		return false
 	}
 	return w.named[event.Name] || slices.Contains([]string{".go", ".cue", ".mod", ".sum"}, filepath.Ext(name))

@@ -6,7 +6,9 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 
+	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/generate"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/schema"
 )
@@ -101,6 +103,9 @@ func (p *Publisher) open(ref registry.Reference) (*registry.Repository, error) {
 }
 
 func (p *Publisher) publish(ctx context.Context, source *schema.Source, ref registry.Reference) (*Result, error) {
+	if err := generate.RefuseStale(filepath.Dir(source.File), source.Manifest); err != nil {
+		return nil, err
+	}
 	to, err := p.open(ref)
 	if err != nil {
 		return nil, err

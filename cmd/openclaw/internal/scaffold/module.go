@@ -4,15 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"go/version"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
-
-	"github.com/openclaw-go/openclaw/sdk"
 )
 
 // The SDK's module path cannot be fetched, so a plugin's module points it at a copy.
@@ -34,7 +31,11 @@ const (
 func (p *plan) addModule(dir, id string) (root string, err error) {
 	var text []byte
 	files := p.change
-	if root = enclosing(dir, "go.mod"); root == "" {
+	root = enclosing(dir, "go.mod")
+	copyFolder := filepath.Join(root, sdkFolder)
+	if root == "" {
+		// The modules of one repository share a copy.
+		copyFolder = filepath.Join(repositoryOf(dir), sdkFolder)
 		// The prefix keeps a plugin named time or json from shadowing the standard library.
 		root, text, files = dir, []byte("module example.com/"+id+"\n"), p.create
 		p.standAlone(dir)
@@ -46,7 +47,11 @@ func (p *plan) addModule(dir, id string) (root string, err error) {
 		return "", err
 	}
 	if p.inCheckout = module.Module != nil && module.Module.Mod.Path == sdkModule; p.inCheckout || requires(module, sdkModule) {
-		return root, nil
+		// The generated code needs this SDK.
+		if folder := sdkCopyOf(module); folder != "" {
+			err = p.addSDK(folder)
+		}
+		return root, err
 	}
 
 	if module.Go == nil || version.Compare("go"+module.Go.Version, "go"+goVersion) < 0 {
@@ -60,7 +65,7 @@ func (p *plan) addModule(dir, id string) (root string, err error) {
 	}
 	module.AddNewRequire(sdkModule, "v0.0.0", false)
 	module.SetRequireSeparateIndirect(slices.Clone(module.Require))
-	if err := errors.Join(err, module.AddReplace(sdkModule, "", "./"+sdkFolder, "")); err != nil {
+	if err := errors.Join(err, module.AddReplace(sdkModule, "", replacePath(root, copyFolder), "")); err != nil {
 		return "", err
 	}
 	module.Cleanup()
@@ -72,7 +77,16 @@ func (p *plan) addModule(dir, id string) (root string, err error) {
 	if exists(filepath.Join(root, "vendor", "modules.txt")) {
 		p.notes = append(p.notes, "the module is vendored; run: go mod vendor")
 	}
-	return root, p.addSDK(filepath.Join(root, sdkFolder))
+	return root, p.addSDK(copyFolder)
+}
+
+// replacePath writes folder as a go.mod in root names it. Both paths are absolute, and on one volume.
+func replacePath(root, folder string) string {
+	relative, _ := filepath.Rel(root, folder)
+	if relative = filepath.ToSlash(relative); strings.HasPrefix(relative, "../") {
+		return relative
+	}
+	return "./" + relative
 }
 
 // standAlone adds what a new module needs beside its go.mod.
@@ -107,19 +121,4 @@ func enclosing(dir, name string) string {
 
 func requires(module *modfile.File, path string) bool {
 	return slices.ContainsFunc(module.Require, func(r *modfile.Require) bool { return r.Mod.Path == path })
-}
-
-func (p *plan) addSDK(folder string) error {
-	// A module whose last plugin was removed and tidied away still has its copy.
-	if exists(filepath.Join(folder, "sdk", "sdk.go")) {
-		return nil
-	}
-	p.create[filepath.Join(folder, "go.mod")] = fmt.Appendf(nil,
-		"// A copy of the openclaw SDK, made by `openclaw init`.\nmodule %s\n\ngo %s\n\nrequire %s %s\n", sdkModule, goVersion, yamuxModule, yamuxVersion)
-	return fs.WalkDir(sdk.Source(), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && name != "source.go" && !strings.HasSuffix(name, "_test.go") {
-			p.create[filepath.Join(folder, "sdk", name)], err = fs.ReadFile(sdk.Source(), name)
-		}
-		return err
-	})
 }

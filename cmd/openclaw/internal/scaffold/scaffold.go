@@ -16,6 +16,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/generate"
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/registry/atomicfile"
 	"github.com/openclaw-go/openclaw/schema"
@@ -50,12 +51,15 @@ type Result struct {
 // plan holds every file by absolute path, so that nothing is written unless all can be.
 type plan struct {
 	create, change map[string][]byte
-	notes          []string
+	remove, notes  []string
+	// sdkCopy is the folder of the SDK's copy, if there is one.
+	sdkCopy string
 	// inCheckout is set for a plugin in openclaw's own module, which has the SDK and its workflows.
 	inCheckout bool
 }
 
-// Create writes the plugin, in a module of its own unless Dir lies in one. It overwrites nothing.
+// Create writes the plugin, in a module of its own unless Dir lies in one. It overwrites nothing
+// but an older copy of the SDK.
 func Create(options Options) (*Result, error) {
 	dir, err := filepath.Abs(options.Dir)
 	if err != nil {
@@ -85,7 +89,7 @@ func Create(options Options) (*Result, error) {
 	if err := p.write(); err != nil {
 		return nil, err
 	}
-	return &Result{ID: id, Dir: options.Dir, Files: p.list(root), Notes: p.notes}, nil
+	return &Result{ID: id, Dir: options.Dir, Files: p.list(), Notes: p.notes}, nil
 }
 
 func idFor(dir string, ported *schema.Manifest) (string, error) {
@@ -107,9 +111,10 @@ var templates embed.FS
 type view struct {
 	ID   string
 	With map[string]bool
-	// These are for a ported plugin.
-	Required, Optional, Channels []string
-	NeedsConfig                  bool
+	// Binding has the Go names of the entries.
+	Binding *generate.Binding
+	// NeedsConfig is set for a ported plugin that has required settings.
+	NeedsConfig bool
 }
 
 func (p *plan) addPlugin(dir, id string, options Options) error {
@@ -124,15 +129,8 @@ func (p *plan) addPlugin(dir, id string, options Options) error {
 	}
 	manifest := render(name, v)
 	if m := options.Ported; m != nil {
-		for _, tool := range slices.Sorted(maps.Keys(m.Tools)) {
-			if m.Tools[tool].Optional {
-				v.Optional = append(v.Optional, tool)
-			} else {
-				v.Required = append(v.Required, tool)
-			}
-		}
 		_, unconfigured := config.Resolve(m, nil)
-		v.Channels, v.NeedsConfig = slices.Sorted(maps.Keys(m.Channels)), unconfigured != nil
+		v.NeedsConfig = unconfigured != nil
 		sources = map[string]string{"main.go": "ported.go", "main_test.go": "ported_test.go"}
 		var err error
 		if manifest, err = writeManifest(m, options.JSON); err != nil {
@@ -140,6 +138,20 @@ func (p *plan) addPlugin(dir, id string, options Options) error {
 		}
 	}
 	p.create[filepath.Join(dir, name)] = manifest
+	var err error
+	m := options.Ported
+	if m == nil {
+		// Both forms say the same, and JSON needs no file to be read from.
+		if m, err = schema.Parse(render(schema.JSONFile, v)); err != nil {
+			return err
+		}
+	}
+	if v.Binding, err = generate.Describe(m); err != nil {
+		return err
+	}
+	if p.create[filepath.Join(dir, generate.File)], err = generate.Source(m); err != nil {
+		return err
+	}
 	for file, from := range sources {
 		formatted, err := format.Source(render(from, v))
 		if err != nil {
@@ -205,15 +217,20 @@ func (p *plan) write() error {
 			}
 		}
 	}
+	for _, file := range p.remove {
+		if err := os.Remove(file); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
-func (p *plan) list(root string) []string {
+func (p *plan) list() []string {
 	here, _ := os.Getwd()
-	copied := filepath.Join(root, sdkFolder) + string(filepath.Separator)
+	copied := p.sdkCopy + string(filepath.Separator)
 	var files []string
 	for _, file := range slices.Concat(slices.Collect(maps.Keys(p.create)), slices.Collect(maps.Keys(p.change))) {
-		if strings.HasPrefix(file, copied) {
+		if p.sdkCopy != "" && strings.HasPrefix(file, copied) {
 			file = copied
 		}
 		if relative, err := filepath.Rel(here, file); err == nil {
