@@ -44,7 +44,7 @@ func (h *Host) Start(options StartOptions) error {
 	for _, p := range g.plugins {
 		p.background.start(options)
 	}
-	g.observe(schema.GatewayStart, "", sdk.Gateway{Address: options.Address})
+	g.observe(schema.GatewayStart, sdk.Gateway{Address: options.Address})
 	return nil
 }
 

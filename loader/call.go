@@ -69,24 +69,25 @@ func (v visit) call(ctx context.Context, tool string, args []byte) (sdk.Result, 
 	if len(args) == 0 {
 		args = []byte("{}")
 	}
+	declared := proc.plugin.declared(tool)
 	call := sdk.ToolCall{Session: v.session.id.Session, Tool: tool, Args: args}
 	if err := v.checkSize(call); err != nil {
 		return sdk.Result{}, err
 	}
-	if call.Args, err = v.rewriteCall(ctx, call); err != nil {
+	if call.Args, err = v.rewriteCall(ctx, call, declared); err != nil {
 		return sdk.Result{}, err
 	}
 	if call.Args, err = input.CheckArguments(call.Args); err != nil {
 		return sdk.Result{}, invalidArguments(tool, err)
 	}
 	// From here on nothing changes the arguments: what a guard allows is what the tool gets.
-	if err := v.judgeCall(ctx, call); err != nil {
+	if err := v.judgeCall(ctx, call, declared); err != nil {
 		return sdk.Result{}, err
 	}
 
-	start, contract := time.Now(), proc.contracts[tool]
+	start, contract := time.Now(), proc.contracts[declared]
 	limit, limitKey := contract.timeLimit(v.config.Limits)
-	result, err := proc.CallTool(ctx, v.session.number, tool, call.Args, limit)
+	result, err := proc.CallTool(ctx, v.session.number, declared, call.Args, limit)
 	if err != nil {
 		err = proc.failureWithin(ctx, tool, limitKey, err)
 	} else {
@@ -100,7 +101,7 @@ func (v visit) call(ctx context.Context, tool string, args []byte) (sdk.Result, 
 		} else if result.IsError {
 			outcome.Error = result.Text()
 		}
-		v.observe(schema.AfterToolCall, tool, outcome)
+		v.observe(schema.AfterToolCall, outcome, tool, declared)
 	}
 	return result, err
 }
@@ -115,13 +116,13 @@ func (v visit) findTool(ctx context.Context, tool string) (*process, *jsoncheck.
 	if err != nil {
 		return nil, nil, err
 	}
-	input, err := proc.input(tool)
+	input, err := proc.input(p.declared(tool))
 	if err != nil {
 		return nil, nil, err
 	}
-	absent, err := v.session.offer(ctx, proc, v.config.Limits.ToolTimeout, tool)
+	absent, err := v.session.offer(ctx, proc, v.config.Limits.ToolTimeout, p.declared(tool))
 	if err == nil {
-		err = absent[tool]
+		err = absent[p.declared(tool)]
 	}
 	return proc, input, err
 }

@@ -122,8 +122,11 @@ func isSubset[Item comparable](some, all []Item) bool {
 }
 
 // mayStayFor reports whether p could go on serving under fresh's config. What the operator
-// has removed, confined or stopped trusting must go, even with nothing to replace it.
+// has removed, renamed, confined or stopped trusting must go, even with nothing to replace it.
 func mayStayFor(p, fresh *plugin) bool {
+	if p.prefix != fresh.prefix {
+		return false
+	}
 	if p.given != nil || fresh.given != nil {
 		return p.given != nil && fresh.given != nil && (fresh.given.Unconfined || !p.given.Unconfined)
 	}
@@ -132,7 +135,7 @@ func mayStayFor(p, fresh *plugin) bool {
 		return false
 	}
 	// The config belongs to the id and its signer.
-	if was.Locked.Signer != is.Locked.Signer {
+	if was.Locked.Signer != is.Locked.Signer || was.Locked.Plugin != is.Locked.Plugin {
 		return false
 	}
 	// One that was never prepared has not been trusted yet; it is checked when it starts.

@@ -17,6 +17,8 @@ type definition struct {
 	config      *config.Config
 	// grants routes calls and events without opening the manifest.
 	grants *diff.Grants
+	// prefix goes before the declared names of its tools and channels. Only the plugin itself uses them without it.
+	prefix string
 	// Exactly one of entry and given is set.
 	entry *installed.Plugin
 	given *Plugin
@@ -24,6 +26,7 @@ type definition struct {
 
 func defineInstalled(cfg *config.Config, entry *installed.Plugin) definition {
 	d := definition{id: entry.ID, enabled: entry.Enabled, config: cfg, entry: entry, grants: entry.Routing()}
+	d.prefix = entry.Settings.Prefix
 	if entry.Locked != nil {
 		d.version = entry.Locked.Version
 	}
@@ -38,7 +41,7 @@ func defineGiven(cfg *config.Config, given *Plugin) (definition, error) {
 	settings, configured := cfg.Plugins[m.ID]
 	return definition{
 		id: m.ID, version: m.Version, enabled: !configured || settings.Enabled,
-		config: cfg, grants: new(diff.GrantsOf(m)), given: given,
+		config: cfg, grants: new(diff.GrantsOf(m)), given: given, prefix: settings.Prefix,
 	}, nil
 }
 
@@ -60,6 +63,9 @@ func (d *definition) stillTrusted(cfg *config.Config) error {
 	_, err := installed.Verify(cfg, d.id, d.entry.Locked.Release)
 	return err
 }
+
+// declared gives the name that the manifest has for one of the plugin's tools or channels.
+func (d *definition) declared(name string) string { return name[len(d.prefix):] }
 
 func (d *definition) seesWorkspace() bool { return d.grants.Workspace.Covers(schema.AccessRead) }
 

@@ -59,12 +59,15 @@ func newGeneration(cfg *config.Config, plugins []*plugin) (*generation, error) {
 
 // claim gives names to p. Installing refuses a clash, but a merged lock or a compiled-in plugin can bring one.
 func claim[Entry any](owners map[string]*plugin, kind string, names map[string]Entry, p *plugin) error {
-	for name := range names {
+	// A mistake in an entry may have cost an instance its prefix, and must stop that plugin alone.
+	givesWay := func(p *plugin) bool { return !p.enabled || p.entry != nil && p.entry.Problem() != nil }
+	for declared := range names {
+		name := p.prefix + declared
 		switch owner := owners[name]; {
-		case owner == nil || !owner.enabled:
+		case owner == nil || givesWay(owner) && (p.enabled || !owner.enabled):
 			owners[name] = p
-		case p.enabled:
-			return fmt.Errorf("plugins %s and %s both declare the %s %s; keep one, as with: %s",
+		case !givesWay(p):
+			return fmt.Errorf("plugins %s and %s both declare the %s %s; give one a prefix, or keep one, as with: %s",
 				owner.id, p.id, kind, name, diag.Command("disable", p.id))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/openclaw-go/openclaw/loader/internal/runner"
@@ -15,15 +16,43 @@ import (
 	"github.com/openclaw-go/openclaw/sdk"
 )
 
-// hooksOn yields, in order, the hooks of an event that have one power and cover tool, if the event has one.
-func (g *generation) hooksOn(name schema.HookName, may schema.HookPower, tool string) iter.Seq[hookBinding] {
+// hooksOn yields, in order, the hooks of an event that have one power and cover one of its tool's names, if it has any.
+func (g *generation) hooksOn(name schema.HookName, may schema.HookPower, toolNames ...string) iter.Seq[hookBinding] {
 	return func(yield func(hookBinding) bool) {
 		for _, b := range g.hooks[name] {
-			if b.May == may && (len(b.Tools) == 0 || matchesAny(b.Tools, tool)) && !yield(b) {
+			if b.May == may && (len(b.Tools) == 0 || slices.ContainsFunc(toolNames, b.covers)) && !yield(b) {
 				return
 			}
 		}
 	}
+}
+
+func (b hookBinding) covers(tool string) bool { return len(b.Tools) == 0 || matchesAny(b.Tools, tool) }
+
+// callEvents holds a call's before_tool_call events. A tool with a prefix has one for each of its two names,
+// because a guard's rules may use either, and the guard need not know of prefixes.
+type callEvents struct {
+	call    sdk.ToolCall
+	names   [2]string
+	encoded [2]runner.Event
+}
+
+// ask shows the call to a hook under each name that the hook covers, until it blocks or rewrites.
+func (e *callEvents) ask(ctx context.Context, v visit, b hookBinding) (verdict sdk.ToolCallVerdict, err error) {
+	for i, name := range e.names {
+		if i > 0 && name == e.names[0] || !b.covers(name) {
+			continue
+		}
+		if e.encoded[i] == nil {
+			call := e.call
+			call.Tool = name
+			e.encoded[i] = runner.EncodeEvent(call)
+		}
+		if verdict, err = ask[sdk.ToolCallVerdict](ctx, v, b, e.encoded[i]); err != nil || verdict.Block || verdict.Args != nil {
+			break
+		}
+	}
+	return verdict, err
 }
 
 // timeout is the manifest's, within the host's limit.
@@ -75,21 +104,22 @@ func (b hookBinding) ruling(ctx context.Context, subject string, err error, bloc
 }
 
 // rewriteCall runs the before_tool_call hooks that may rewrite, each on the last one's result.
-func (v visit) rewriteCall(ctx context.Context, call sdk.ToolCall) (json.RawMessage, error) {
-	var event runner.Event
-	for b := range v.hooksOn(schema.BeforeToolCall, schema.MayRewrite, call.Tool) {
-		if event == nil {
+func (v visit) rewriteCall(ctx context.Context, call sdk.ToolCall, declared string) (json.RawMessage, error) {
+	// A hook rewrites a call once, so the name that it would know without the prefix goes first.
+	events, checked := callEvents{call: call, names: [2]string{declared, call.Tool}}, false
+	for b := range v.hooksOn(schema.BeforeToolCall, schema.MayRewrite, call.Tool, declared) {
+		if !checked {
 			if err := jsoncheck.Unambiguous(call.Args); err != nil {
 				return nil, invalidArguments(call.Tool, err)
 			}
-			event = runner.EncodeEvent(call)
+			checked = true
 		}
-		verdict, err := ask[sdk.ToolCallVerdict](ctx, v, b, event)
+		verdict, err := events.ask(ctx, v, b)
 		if err == nil && verdict.Args != nil {
 			before := call.Args
 			call.Args = verdict.Args
 			if err = errors.Join(v.checkSize(call), jsoncheck.Unambiguous(call.Args)); err == nil {
-				event = runner.EncodeEvent(call)
+				events = callEvents{call: call, names: events.names}
 				// Masking would have the tool act on a value that nobody meant.
 				if b.secrets().hasSecret(call.Args) && !b.secrets().hasSecret(before) {
 					err = errors.New("it put one of its secrets into the arguments, where other plugins would see it")
@@ -104,13 +134,10 @@ func (v visit) rewriteCall(ctx context.Context, call sdk.ToolCall) (json.RawMess
 }
 
 // judgeCall runs the before_tool_call hooks that may block.
-func (v visit) judgeCall(ctx context.Context, call sdk.ToolCall) error {
-	var event runner.Event
-	for b := range v.hooksOn(schema.BeforeToolCall, schema.MayBlock, call.Tool) {
-		if event == nil {
-			event = runner.EncodeEvent(call)
-		}
-		verdict, err := ask[sdk.ToolCallVerdict](ctx, v, b, event)
+func (v visit) judgeCall(ctx context.Context, call sdk.ToolCall, declared string) error {
+	events := callEvents{call: call, names: [2]string{call.Tool, declared}}
+	for b := range v.hooksOn(schema.BeforeToolCall, schema.MayBlock, call.Tool, declared) {
+		verdict, err := events.ask(ctx, v, b)
 		if err := b.ruling(ctx, call.Tool, err, verdict.Block, verdict.Args != nil, verdict.Reason); err != nil {
 			return err
 		}
@@ -119,11 +146,16 @@ func (v visit) judgeCall(ctx context.Context, call sdk.ToolCall) error {
 }
 
 // clearReply runs the message_sending hooks, those that may rewrite and then those that may block,
-// and returns the text to send.
-func (v visit) clearReply(ctx context.Context, event sdk.MessageSending) (string, error) {
+// and returns the text to send. Like a tool, a channel with a prefix is shown under both of its names.
+func (v visit) clearReply(ctx context.Context, event sdk.MessageSending, declared string) (string, error) {
 	for _, may := range []schema.HookPower{schema.MayRewrite, schema.MayBlock} {
-		for b := range v.hooksOn(schema.MessageSending, may, "") {
-			verdict, err := ask[sdk.MessageVerdict](ctx, v, b, runner.EncodeEvent(event))
+		for b := range v.hooksOn(schema.MessageSending, may) {
+			plain := event
+			plain.MessageChannel, plain.Message.Channel = declared, declared
+			verdict, err := ask[sdk.MessageVerdict](ctx, v, b, runner.EncodeEvent(plain))
+			if declared != event.Message.Channel && err == nil && !verdict.Block && verdict.Text == nil {
+				verdict, err = ask[sdk.MessageVerdict](ctx, v, b, runner.EncodeEvent(event))
+			}
 			if err := b.ruling(ctx, "the reply", err, verdict.Block, verdict.Text != nil, verdict.Reason); err != nil {
 				return "", err
 			}
@@ -138,7 +170,7 @@ func (v visit) clearReply(ctx context.Context, event sdk.MessageSending) (string
 // promptContext gathers what the before_prompt_build hooks add.
 func (v visit) promptContext(ctx context.Context, event sdk.MessageReceived) []string {
 	var added []string
-	for b := range v.hooksOn(schema.BeforePromptBuild, "", "") {
+	for b := range v.hooksOn(schema.BeforePromptBuild, "") {
 		text, err := ask[string](ctx, v, b, runner.EncodeEvent(event))
 		if err != nil {
 			b.plugin.log().Warn("hook failed", "hook", b.name, "error", err)

@@ -179,7 +179,7 @@ func (h *Host) Shutdown(ctx context.Context) error {
 			p.background.stop()
 		}
 		_ = h.chats.open.wait(h.ctx)
-		g.observe(schema.GatewayStop, "", sdk.Gateway{Address: serving.Address})
+		g.observe(schema.GatewayStop, sdk.Gateway{Address: serving.Address})
 	}
 	h.sessions.close()
 	g.release()

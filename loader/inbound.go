@@ -47,6 +47,8 @@ func (h *Host) deliver(proc *process, message sdk.InboundMessage, finished func(
 	if err := completeMessage(&message, proc.spec.Manifest); err != nil {
 		return err
 	}
+	declared := message.Channel
+	message.Channel = proc.plugin.prefix + declared
 	if serving := h.serving.Load(); serving == nil || serving.NoChannels || h.options.Agent == nil {
 		return errors.New("this host is not running channels")
 	}
@@ -62,7 +64,7 @@ func (h *Host) deliver(proc *process, message sdk.InboundMessage, finished func(
 	if !proc.deliveries.addBelow(maxOpenDeliveries) {
 		return fmt.Errorf("%d messages are waiting for the agent already", maxOpenDeliveries)
 	}
-	if proc.draining.Load() && !proc.Passive(message.Channel) || !proc.plugin.retainIfLive() {
+	if proc.draining.Load() && !proc.Passive(declared) || !proc.plugin.retainIfLive() {
 		proc.deliveries.done()
 		return errors.New("the channel is stopping")
 	}
@@ -124,7 +126,7 @@ func channelSession(cfg *config.Config, message sdk.InboundMessage) sessionID {
 
 // answer is one turn: hooks, agent, hooks, reply.
 func (s *Session) answer(proc *process, message sdk.InboundMessage) error {
-	passive, chats := proc.Passive(message.Channel), s.host.chats.ctx
+	passive, chats := proc.Passive(proc.plugin.declared(message.Channel)), s.host.chats.ctx
 	if !passive {
 		// A channel that has gone cannot send the reply, and its next process will fetch the message again.
 		chats = proc.turns
@@ -145,10 +147,10 @@ func (s *Session) answer(proc *process, message sdk.InboundMessage) error {
 	defer cancel()
 
 	received := sdk.MessageReceived{Session: s.id.Session, Message: message}
-	v.observe(schema.MessageReceived, "", received)
+	v.observe(schema.MessageReceived, received)
 	start := time.Now()
 	reply, err := s.host.options.Agent.Reply(ctx, Turn{Message: message, Session: s, Context: v.promptContext(ctx, received), Config: v.config})
-	v.observe(schema.AgentEnd, "", sdk.AgentEnd{Session: s.id.Session, Reply: reply, Error: errorText(err), Duration: time.Since(start)})
+	v.observe(schema.AgentEnd, sdk.AgentEnd{Session: s.id.Session, Reply: reply, Error: errorText(err), Duration: time.Since(start)})
 	if chats.Err() != nil {
 		return cmp.Or(proc.Err(), errClosed)
 	}
@@ -166,7 +168,8 @@ func (s *Session) answer(proc *process, message sdk.InboundMessage) error {
 
 func (v visit) send(ctx context.Context, proc *process, reply sdk.OutboundMessage) (err error) {
 	event := sdk.MessageSending{Session: v.session.id.Session, Message: reply}
-	if event.Message.Text, err = v.clearReply(ctx, event); err != nil {
+	reply.Channel = proc.plugin.declared(reply.Channel)
+	if event.Message.Text, err = v.clearReply(ctx, event, reply.Channel); err != nil {
 		return err
 	}
 	for _, reply.Text = range splitText(event.Message.Text, proc.spec.Manifest.Channels[reply.Channel].TextChunkLimit) {
@@ -177,7 +180,7 @@ func (v visit) send(ctx context.Context, proc *process, reply sdk.OutboundMessag
 	if errors.Is(err, sdk.ErrReceiveOnly) {
 		return nil
 	}
-	v.observe(schema.MessageSent, "", sdk.MessageSent{MessageSending: event, Error: errorText(err)})
+	v.observe(schema.MessageSent, sdk.MessageSent{MessageSending: event, Error: errorText(err)})
 	return err
 }
 

@@ -54,9 +54,9 @@ func (o observation) weight() int64 {
 }
 
 // observe queues an event for the hooks that observe it.
-func (g *generation) observe(name schema.HookName, tool string, event any) {
+func (g *generation) observe(name schema.HookName, event any, toolNames ...string) {
 	var last observation
-	for b := range g.hooksOn(name, "", tool) {
+	for b := range g.hooksOn(name, "", toolNames...) {
 		if last.event == nil {
 			last.event, last.fired = runner.EncodeEvent(event), time.Now()
 		}

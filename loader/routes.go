@@ -103,7 +103,8 @@ func (route pluginRoute) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	handler := http.StripPrefix("/plugins/"+p.id, proc.Route(route.name))
+	prefix := "/plugins/" + p.id
+	handler := http.StripPrefix(prefix, proc.Route(prefix, route.name))
 	if r.ContentLength < 0 {
 		handler = http.MaxBytesHandler(handler, limit)
 	}

@@ -163,7 +163,7 @@ func (s *liveSession) offer(ctx context.Context, proc *process, timeout time.Dur
 			absent = map[string]error{}
 		}
 		absent[name] = failure(ErrNotFound, "plugin %s does not offer %s in this session; it may need config, see: %s",
-			proc.plugin.id, name, diag.Command("inspect", proc.plugin.id))
+			proc.plugin.id, proc.plugin.prefix+name, diag.Command("inspect", proc.plugin.id))
 	}
 	s.mu.Lock()
 	for _, name := range names {
@@ -208,7 +208,7 @@ func (s *liveSession) offer(ctx context.Context, proc *process, timeout time.Dur
 // finish releases what the session holds. Nothing else uses it by now.
 func (s *liveSession) finish(h *Host) {
 	if g := h.acquire(); g != nil {
-		g.observe(schema.SessionEnd, "", s.id.Session)
+		g.observe(schema.SessionEnd, s.id.Session)
 		g.release()
 	}
 	var ending sync.WaitGroup

@@ -50,7 +50,7 @@ func (t *sessionTable) enter(g *generation, id sessionID) (*liveSession, error) 
 		if strings.HasPrefix(s.agent.workspace, g.config.StateDir) {
 			_ = os.MkdirAll(s.agent.workspace, 0o700)
 		}
-		g.observe(schema.SessionStart, "", id.Session)
+		g.observe(schema.SessionStart, id.Session)
 	}
 	return s, err
 }

@@ -43,7 +43,7 @@ func (h *Host) ChannelStatus(ctx context.Context) map[string][]sdk.AccountStatus
 				if err != nil {
 					accounts = []sdk.AccountStatus{{Detail: err.Error()}}
 				}
-				all[id] = accounts
+				all[p.prefix+id] = accounts
 			}
 		}
 	}

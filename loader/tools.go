@@ -66,7 +66,8 @@ func (s *Session) DeclaredTools(ctx context.Context) ([]Tool, error) {
 func (v visit) toolsOf(ctx context.Context, p *plugin) []Tool {
 	var tools []Tool
 	var wanted []string
-	for name, grant := range p.grants.Tools {
+	for declared, grant := range p.grants.Tools {
+		name := p.prefix + declared
 		if v.tools[name] != p {
 			continue
 		}
@@ -74,7 +75,7 @@ func (v visit) toolsOf(ctx context.Context, p *plugin) []Tool {
 		if _, err := v.lookUp(name); err != nil {
 			tool.Absent = err.Error()
 		} else {
-			wanted = append(wanted, name)
+			wanted = append(wanted, declared)
 		}
 		tools = append(tools, tool)
 	}
@@ -84,11 +85,11 @@ func (v visit) toolsOf(ctx context.Context, p *plugin) []Tool {
 	ready, absent, err := v.offered(ctx, p, wanted)
 	for i := range tools {
 		tool := &tools[i]
-		if why := cmp.Or(err, absent[tool.Name]); why != nil && tool.Absent == "" {
+		if why := cmp.Or(err, absent[p.declared(tool.Name)]); why != nil && tool.Absent == "" {
 			tool.Absent = why.Error()
 		}
 		if ready != nil {
-			declared := ready.spec.Manifest.Tools[tool.Name]
+			declared := ready.spec.Manifest.Tools[p.declared(tool.Name)]
 			tool.Title, tool.Description, tool.Destructive = declared.Title, declared.Description, declared.MayDestroy()
 			tool.InputSchema, tool.OutputSchema = declared.InputSchema, declared.OutputSchema
 		}
@@ -130,7 +131,11 @@ func (s *Session) Instructions() string {
 			continue
 		}
 		if ready, err := p.prepare(); err == nil && ready.spec.Manifest.MCP.Instructions != "" {
-			texts = append(texts, "About the tools of "+p.id+":\n"+ready.spec.Manifest.MCP.Instructions)
+			about := "About the tools of " + p.id
+			if p.prefix != "" {
+				about += ", whose names here start with " + p.prefix
+			}
+			texts = append(texts, about+":\n"+ready.spec.Manifest.MCP.Instructions)
 		}
 	}
 	return strings.Join(texts, "\n\n")
@@ -138,7 +143,7 @@ func (s *Session) Instructions() string {
 
 func (v visit) hasToolOf(p *plugin) bool {
 	for name := range p.grants.Tools {
-		if owner, _ := v.lookUp(name); owner == p {
+		if owner, _ := v.lookUp(p.prefix + name); owner == p {
 			return true
 		}
 	}
@@ -160,7 +165,7 @@ func (v visit) lookUp(tool string) (*plugin, error) {
 	if !p.enabled {
 		return nil, failure(ErrNotFound, "%s belongs to the disabled plugin %s; run: %s", tool, p.id, diag.Command("enable", p.id))
 	}
-	if grant := p.grants.Tools[tool]; !installed.ToolOn(v.config.Tools, tool, grant.Optional, grant.EnabledByDefault) {
+	if declared := p.declared(tool); !installed.ToolOn(v.config.Tools, p.prefix, declared, p.grants.Tools[declared]) {
 		return nil, failure(ErrNotFound, "%s is disabled; run: %s", tool, diag.Command("enable", tool))
 	}
 	return p, nil
@@ -207,7 +212,7 @@ func (s *Session) ParseArguments(tool string, pairs []string) (json.RawMessage, 
 	if err != nil {
 		return nil, cannotRun(p.id, err)
 	}
-	input, err := ready.input(tool)
+	input, err := ready.input(p.declared(tool))
 	if err != nil {
 		return nil, err
 	}

@@ -115,10 +115,14 @@ func toolLines(r *inspect.Report) (lines []string) {
 		if r.Tools[name].Optional {
 			traits = append(traits, "optional")
 		}
-		if r.Status != nil && slices.Contains(r.Status.DisabledTools, name) {
+		shown := name
+		if r.Status != nil {
+			shown = r.Status.Prefix + name
+		}
+		if r.Status != nil && slices.Contains(r.Status.DisabledTools, shown) {
 			traits = append(traits, "disabled")
 		}
-		lines = append(lines, annotated(name, traits, r.Tools[name].Description))
+		lines = append(lines, annotated(shown, traits, r.Tools[name].Description))
 	}
 	return lines
 }

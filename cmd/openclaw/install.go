@@ -30,6 +30,7 @@ func referenceArgs(_ *cobra.Command, args []string) error {
 func (a *app) installCommand() *cobra.Command {
 	var trust trustFlags
 	var frozen, offline bool
+	var name, prefix string
 	cmd := &cobra.Command{
 		Use:   "install [REF...]",
 		Short: "Install plugins, or make this machine match config and lock",
@@ -38,15 +39,23 @@ A REF is HOST/REPO[:VERSION|:RANGE|@DIGEST], oci:DIR[:VERSION], ./DIR or ID[:VER
 Without a REF, install what the config lists, at the versions that the lock has.`,
 		Example: `  openclaw install ghcr.io/acme/plugins/github:^1.2
   openclaw install ./my-plugin
+  openclaw install ghcr.io/acme/plugins/pgsql --as pg-prod --prefix prod_
   openclaw install --frozen --config team/openclaw.yaml`,
 		Args: referenceArgs,
 		RunE: func(cmd *cobra.Command, refs []string) error {
 			if frozen && len(refs) > 0 {
 				return usagef("--frozen installs what the lock has, and takes no REF")
 			}
+			instance := name != "" || prefix != ""
+			if instance && len(refs) != 1 {
+				return usagef("--as and --prefix take exactly one REF")
+			}
 			return a.changePlugins(trust, false, func(in *install.Installer) ([]*install.Change, error) {
 				in.Offline = offline
 				switch {
+				case instance:
+					change, err := in.InstallInstance(cmd.Context(), refs[0], name, prefix)
+					return []*install.Change{change}, err
 				case frozen:
 					return in.Frozen(cmd.Context())
 				case len(refs) == 0:
@@ -56,6 +65,8 @@ Without a REF, install what the config lists, at the versions that the lock has.
 			})
 		},
 	}
+	cmd.Flags().StringVar(&name, "as", "", "install it as an instance called `NAME`, with its own settings, state and routes")
+	cmd.Flags().StringVar(&prefix, "prefix", "", "put `TEXT` before the names of its tools and channels")
 	cmd.Flags().BoolVar(&frozen, "frozen", false, "fail if the lock would change; ask nothing and run no plugin code")
 	cmd.Flags().BoolVar(&offline, "offline", false, "use only what is in the store")
 	trust.register(cmd)

@@ -124,8 +124,14 @@ type Tools struct {
 
 // Plugin is one entry under plugins.entries.
 type Plugin struct {
-	Source  string `key:"source"`
-	Version string `key:"version"`
+	// Plugin is the id of the plugin that the entry is an instance of; see [Config.PluginID].
+	Plugin string `key:"plugin"`
+	// Prefix goes before the names of its tools and channels.
+	Prefix string `key:"prefix"`
+	// MemoryMiB, unless it is 0, is its memory ceiling in place of the manifest's.
+	MemoryMiB int    `key:"memoryMiB"`
+	Source    string `key:"source"`
+	Version   string `key:"version"`
 	// A switch that cannot be read keeps its default: a guard then blocks, and a plugin stays confined.
 	Enabled bool `key:"enabled" default:"true"`
 	Sandbox bool `key:"sandbox" default:"true"`

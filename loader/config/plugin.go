@@ -113,7 +113,7 @@ func (c *Config) HasPluginConfig(id string) bool {
 func (c *Config) Fingerprint(id string) string {
 	entry, present := c.Plugins[id]
 	hash := sha256.New()
-	fmt.Fprintln(hash, present, entry.Enabled, entry.Sandbox, len(entry.Problems))
+	fmt.Fprintln(hash, present, entry.Enabled, entry.Sandbox, entry.Plugin, entry.Prefix, entry.MemoryMiB, len(entry.Problems))
 	var leaves []string
 	yamlnode.Walk(entry.config, nil, func(n *yaml.Node, path []string) {
 		if !yamlnode.IsBlank(n) {

@@ -84,7 +84,22 @@ func (p *Plugin) finish(d *decoder, written yamlnode.Pair) {
 	if err := schema.CheckID(written.Key.Value); err != nil {
 		own.Add(written.Key, "bad-value", err.Error(), "")
 	}
+	if err := schema.CheckID(p.Plugin); p.Plugin != "" && err != nil {
+		own.Add(yamlnode.Child(written.Value, "plugin"), "bad-value", err.Error(), "")
+	}
+	if err := CheckPrefix(p.Prefix); err != nil {
+		own.Add(yamlnode.Child(written.Value, "prefix"), "bad-value", err.Error(), "")
+		p.Prefix = ""
+	}
 	p.Problems, p.config = own.Findings, yamlnode.Child(written.Value, "config")
+}
+
+// CheckPrefix refuses a prefix that cannot be part of a tool's name.
+func CheckPrefix(prefix string) error {
+	if prefix != "" && !isVariableName(strings.ReplaceAll(prefix, "-", "_")) {
+		return fmt.Errorf("%.100q is not a prefix; use letters, digits, - and _", prefix)
+	}
+	return nil
 }
 
 func (d *decoder) required(section *yaml.Node, what, key string) string {

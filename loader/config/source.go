@@ -16,10 +16,13 @@ func (c *Config) Resolver() registry.Resolver {
 	return registry.Resolver{Dir: filepath.Dir(c.File), Registry: c.Registry}
 }
 
+// PluginID is the id of the plugin that an entry is an instance of.
+func (c *Config) PluginID(id string) string { return cmp.Or(c.Plugins[id].Plugin, id) }
+
 // Source is the reference that a plugin's entry asks for, with its version. Without a source it is the bare id.
 func (c *Config) Source(id string) (registry.Reference, error) {
 	entry := c.Plugins[id]
-	ref, err := registry.ParseReference(cmp.Or(entry.Source, id))
+	ref, err := registry.ParseReference(cmp.Or(entry.Source, c.PluginID(id)))
 	if err != nil {
 		return ref, fmt.Errorf("%s: %w", c.Position("plugins", "entries", id, "source"), err)
 	}

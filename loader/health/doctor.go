@@ -141,7 +141,6 @@ func (r *Report) examineNames(cfg *config.Config) {
 			}
 		}
 	}
-	checkTools(cfg.Tools.Disabled, "tools", "disabled")
 	checkTools(cfg.Tools.Enabled, "tools", "enabled")
 	for id, agent := range cfg.Agents {
 		checkTools(agent.Tools, "agents", id, "tools")
@@ -166,4 +165,11 @@ func (r *Report) examineNames(cfg *config.Config) {
 				"run `"+diag.Command("config", "set", config.FormatKey([]string{"channels", id, "allowFrom"}), "SENDER")+"`")
 		}
 	}
+	// Only what forbids a tool also matches its name without the prefix.
+	for _, p := range r.Plugins {
+		for _, name := range p.Tools {
+			tools = append(tools, strings.TrimPrefix(name, p.Prefix))
+		}
+	}
+	checkTools(cfg.Tools.Disabled, "tools", "disabled")
 }

@@ -33,6 +33,9 @@ type Plugin struct {
 	Description string `json:"description,omitempty"`
 	Source      string `json:"source,omitempty"`
 	Digest      string `json:"digest,omitempty"`
+	// Plugin is the plugin's id if this is an instance under another name. Prefix is in the names of Tools and Channels.
+	Plugin string `json:"plugin,omitempty"`
+	Prefix string `json:"prefix,omitempty"`
 	// Signer is the fingerprint of the key; an unsigned plugin has none.
 	Signer  string `json:"signer,omitempty"`
 	Enabled bool   `json:"enabled"`
@@ -136,17 +139,21 @@ func (inv *Inventory) outline(p *installed.Plugin) Plugin {
 	}
 	r.Version, r.Source, r.Digest, r.Signer = p.Locked.Version, p.Locked.Source, p.Locked.Digest, lock.Fingerprint(p.Locked.Signer)
 	grants := &p.Locked.Grants
-	for _, name := range slices.Sorted(maps.Keys(grants.Tools)) {
+	r.Plugin, r.Prefix = p.Locked.Plugin, p.Settings.Prefix
+	for _, declared := range slices.Sorted(maps.Keys(grants.Tools)) {
+		name, tool := r.Prefix+declared, grants.Tools[declared]
 		r.Tools = append(r.Tools, name)
-		tool := grants.Tools[name]
 		if tool.Optional {
 			r.OptionalTools = append(r.OptionalTools, name)
 		}
-		if !installed.ToolOn(inv.Config.Tools, name, tool.Optional, tool.EnabledByDefault) {
+		if !installed.ToolOn(inv.Config.Tools, r.Prefix, declared, tool) {
 			r.DisabledTools = append(r.DisabledTools, name)
 		}
 	}
-	r.Channels, r.Hooks = slices.Sorted(maps.Keys(grants.Channels)), slices.Sorted(maps.Keys(grants.Hooks))
+	for _, declared := range slices.Sorted(maps.Keys(grants.Channels)) {
+		r.Channels = append(r.Channels, r.Prefix+declared)
+	}
+	r.Hooks = slices.Sorted(maps.Keys(grants.Hooks))
 	r.Routes, r.Services = slices.Sorted(maps.Keys(grants.Routes)), grants.Services
 	return r
 }

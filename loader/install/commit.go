@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/openclaw-go/openclaw/loader/config"
@@ -19,6 +20,9 @@ func (a *applier) commit(ctx context.Context, steps []*step, rewrite bool) error
 	steps = slices.DeleteFunc(slices.Clone(steps), func(s *step) bool { return !s.writes() })
 	err := cfg.Remember()
 	idle := len(steps) == 0 && !rewrite
+	if idle {
+		recordGuards(a.planned)
+	}
 	if idle && a.endHold == nil {
 		// The home may be read-only, and then has no gc that needs the record.
 		return nil
@@ -65,8 +69,22 @@ func (a *applier) commit(ctx context.Context, steps []*step, rewrite bool) error
 		// A record that stays is not read while its id is installed, and the next uninstall replaces it.
 		_ = forgetUninstalled(cfg, s.Change)
 	}
-	a.checkSettings(steps)
+	if now, err = a.load(); err != nil {
+		a.warnf("%v", err)
+		return nil
+	}
+	recordGuards(now)
+	checkSettings(now.Config, steps)
 	return nil
+}
+
+// recordGuards makes a guard block if it leaves the lock even before a host has run it. That is left to the host
+// where the state folder may be another user's, as in an image or under sudo: it could not use our private files.
+func recordGuards(set *installed.Set) {
+	home, state := set.Config.Home, set.Config.StateDir
+	if filepath.Dir(state) == home && !belongsToAnother(home) && !belongsToAnother(state) {
+		set.RecordGuards()
+	}
 }
 
 // recheck makes sure that what was verified and agreed to still holds for config and lock as they are now.
@@ -84,7 +102,7 @@ func recheck(then, now *installed.Set, steps []*step) error {
 			return about(s.ID, err)
 		}
 	}
-	return checkNames(now.Lock, steps)
+	return checkNames(now, steps)
 }
 
 func samePlugin(then, now *installed.Set, id string) bool {
@@ -107,6 +125,9 @@ func editConfig(cfg *config.Config, editor *config.Editor, s *step) error {
 		unset()
 	}
 	if now := cfg.Plugins[s.ID]; s.entry != nil {
+		if s.entry.Plugin != "" {
+			set("plugin", s.entry.Plugin)
+		}
 		if s.entry.Source != now.Source {
 			set("source", s.entry.Source)
 		}
@@ -117,6 +138,9 @@ func editConfig(cfg *config.Config, editor *config.Editor, s *step) error {
 		default:
 			set("version", s.entry.Version)
 		}
+	}
+	if s.prefix != "" {
+		set("prefix", s.prefix)
 	}
 	if s.sandbox != nil {
 		set("sandbox", *s.sandbox)
@@ -172,17 +196,10 @@ func (a *applier) write(locked *lock.File, editor *config.Editor, entries map[st
 }
 
 // checkSettings finds the plugins that are now installed but cannot start with the settings that they have.
-func (a *applier) checkSettings(steps []*step) {
-	steps = slices.DeleteFunc(slices.Clone(steps), func(s *step) bool { return s.New == nil || !s.changesLock() })
-	if len(steps) == 0 {
-		return
-	}
-	now, err := a.load()
-	if err != nil {
-		a.warnf("%v", err)
-		return
-	}
+func checkSettings(cfg *config.Config, steps []*step) {
 	for _, s := range steps {
-		_, s.Problem = now.Config.PluginConfig(s.ID, s.Manifest)
+		if s.New != nil && s.changesLock() {
+			_, s.Problem = cfg.PluginConfig(s.ID, s.Manifest)
+		}
 	}
 }

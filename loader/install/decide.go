@@ -40,8 +40,12 @@ type step struct {
 	artifact
 	// signature is the one that the lock is to record. It is zero if there is none to store.
 	signature registry.Signature
-	// entry is the source and version to write in the config; nil leaves them.
+	// entry is the plugin, source and version to write in the config; nil leaves them.
 	entry *config.Plugin
+	// prefix is to be written in the config, unless it is empty.
+	prefix string
+	// anywhere is the plugin's reference, for printed commands.
+	anywhere registry.Reference
 	// sandbox is the value to write for that key of the config; nil leaves it.
 	sandbox *bool
 	// acceptUnconfined is set if the home is to record the yes to running without a sandbox.
@@ -49,11 +53,16 @@ type step struct {
 }
 
 // writes reports whether the step touches config or lock.
-func (s *step) writes() bool { return s.changesLock() || s.entry != nil || s.sandbox != nil }
+func (s *step) writes() bool {
+	return s.changesLock() || s.entry != nil || s.sandbox != nil || s.prefix != ""
+}
 
 // decide works out what is to happen to one plugin, and the consent that it takes. It does no I/O.
 func decide(f *facts, t terms) (*step, error) {
-	s := &step{Change: &Change{ID: f.id, Old: f.old(), Notes: f.notes}, artifact: f.artifact}
+	s := &step{Change: &Change{ID: f.id, Old: f.old(), Notes: f.notes}, artifact: f.artifact, anywhere: f.anywhere}
+	if f.settings == nil || f.settings.Prefix != f.prefix {
+		s.prefix = f.prefix
+	}
 	switch {
 	case f.goal == remove:
 		s.Action, s.Manifest = Removed, f.oldManifest
@@ -70,7 +79,7 @@ func decide(f *facts, t terms) (*step, error) {
 		return nil, t.lockWouldChange(difference(s.Change))
 	}
 	if f.goal == update && s.Action == Unchanged && registry.IsExact(f.ref.Version) {
-		s.notef("the config holds it at this version; `%s` lifts that", diag.Command("install", f.ref.Repository()))
+		s.notef("the config holds it at this version; `%s` lifts that", f.installCommand(f.anywhere.Repository()))
 	}
 	if t.purpose == toStore {
 		if s.changesLock() {
@@ -93,7 +102,9 @@ func decide(f *facts, t terms) (*step, error) {
 // takeRelease makes the lock entry for the release that was found, unless it is to be refused.
 func (s *step) takeRelease(f *facts, t terms) error {
 	m := f.release.Manifest
-	s.Manifest, s.New = m, &lock.Release{Source: f.source, Version: m.Version, Digest: string(f.release.Digest)}
+	s.Manifest, s.New = m, &lock.Release{
+		Plugin: f.instanceOf(), Source: f.source, Version: m.Version, Digest: string(f.release.Digest),
+	}
 	s.New.Grant(m)
 	if err := cmp.Or(s.checkID(f, t), checkTag(f, s.New)); err != nil {
 		return err
@@ -131,10 +142,10 @@ func (s *step) checkID(f *facts, t terms) error {
 	}
 	if objection != "" {
 		return fmt.Errorf("%s holds the plugin %s, %s; if %[2]s is what you want from there, run `%[4]s` and try again",
-			f.source, s.ID, objection, diag.Command("config", "set", "plugins.entries."+s.ID+".source", f.source))
+			f.source, f.plugin, objection, diag.Command("config", "set", "plugins.entries."+s.ID+".source", f.source))
 	}
 	if s.Old == nil && f.ref.Kind == registry.Remote {
-		s.notef("its id is %s, although its repository is named %s", s.ID, f.otherName)
+		s.notef("its id is %s, although its repository is named %s", f.plugin, f.otherName)
 	}
 	return nil
 }
@@ -148,7 +159,7 @@ func checkTag(f *facts, next *lock.Release) error {
 		if known != nil && known.Source == next.Source && known.Version == next.Version && known.Digest != next.Digest {
 			return fmt.Errorf("the tag of version %s has moved: the lock has digest %s, and %s now gives %s; "+
 				"ask the publisher why, and to take it all the same run `%s`",
-				known.Version, known.Digest, next.Source, next.Digest, diag.Command("install", next.Source+"@"+next.Digest))
+				known.Version, known.Digest, next.Source, next.Digest, f.installCommand(f.anywhere.Repository()+"@"+next.Digest))
 		}
 	}
 	return nil
@@ -176,12 +187,13 @@ func (s *step) compare(f *facts) {
 
 // entryFor gives the source and version with which the config is to record a reference; nil if it already does.
 func entryFor(f *facts, version string) *config.Plugin {
-	entry := config.Plugin{Source: f.ref.Repository(), Version: f.ref.Version}
+	entry := config.Plugin{Plugin: f.instanceOf(), Source: f.ref.Repository(), Version: f.ref.Version}
 	// Only the lock keeps digests. The config gets the version, since a prerelease must be named to be allowed.
 	if f.ref.Digest != "" {
 		entry.Version = version
 	}
-	if now := f.settings; now != nil && now.Source == entry.Source && now.Version == entry.Version {
+	if now := f.settings; now != nil && cmp.Or(now.Plugin, f.id) == f.plugin &&
+		now.Source == entry.Source && now.Version == entry.Version {
 		return nil
 	}
 	return &entry
@@ -202,16 +214,16 @@ func needsGrants(c *Change, f *facts, t terms) bool {
 }
 
 // skipReason says why an update stays at the locked release rather than move to the one that it found.
-// It is empty if the update goes ahead. source is the reference by which the operator can install that release.
-func skipReason(locked *lock.Entry, found *registry.Release, source registry.Reference) string {
-	version, previous := found.Manifest.Version, locked.Previous
+// It is empty if the update goes ahead.
+func skipReason(f *facts, found *registry.Release) string {
+	version, locked, previous := found.Manifest.Version, f.locked, f.locked.Previous
 	switch {
 	case older(version, locked.Version):
 		// Whoever can delete a tag could otherwise bring back a version with a known hole.
 		return fmt.Sprintf("the newest version at %s is now %s, which is older", locked.Source, version)
 	case previous != nil && previous.Digest == string(found.Digest):
 		return fmt.Sprintf("%s is skipped, because you went back from it; to take it, run `%s`",
-			version, diag.Command("install", source.String()))
+			version, f.installCommand(f.anywhere.String()))
 	}
 	return ""
 }

@@ -123,7 +123,7 @@ func TestDecide(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			release := &registry.Release{Digest: digest.FromString("1.1.0"), Manifest: registrytest.Manifest(t, "notes", "1.1.0")}
-			s := &scene{&facts{request: request{id: "notes"}, artifact: artifact{release: release}, signers: signed(acme)}, terms{machine: sandbox.Capabilities{Available: true}}}
+			s := &scene{&facts{request: request{id: "notes", plugin: "notes"}, artifact: artifact{release: release}, signers: signed(acme)}, terms{machine: sandbox.Capabilities{Available: true}}}
 			from(source)(s)
 			for _, change := range c.given {
 				change(s)

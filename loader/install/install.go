@@ -44,6 +44,16 @@ func (in *Installer) Install(ctx context.Context, refs ...string) ([]*Change, er
 	return in.run(ctx, terms{}, references(refs), (*job).install)
 }
 
+// InstallInstance installs the plugin at ref as the entry called name, with prefix before the names of its tools and
+// channels. An empty name is the plugin's id, and an empty prefix leaves the entry's as it is.
+func (in *Installer) InstallInstance(ctx context.Context, ref, name, prefix string) (*Change, error) {
+	changes, err := in.run(ctx, terms{}, instance(ref, name, prefix), (*job).install)
+	if err != nil {
+		return nil, err
+	}
+	return changes[0], nil
+}
+
 // Pull verifies the plugins at refs and puts them in the store. It asks nothing and runs nothing.
 func (in *Installer) Pull(ctx context.Context, refs ...string) ([]*Change, error) {
 	return in.run(ctx, terms{purpose: toStore}, references(refs), (*job).pull)

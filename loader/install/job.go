@@ -73,7 +73,7 @@ func (j *job) plan(ctx context.Context, list lister) ([]*step, error) {
 	if steps, err = distinct(steps); err != nil {
 		return nil, err
 	}
-	return steps, checkNames(j.set.Lock, steps)
+	return steps, checkNames(j.set, steps)
 }
 
 // acquire gets consent to the steps, and then puts their releases in the store.

@@ -1,61 +1,62 @@
 package install
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 
-	"github.com/openclaw-go/openclaw/loader/lock"
+	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/schema/diag"
-	"github.com/openclaw-go/openclaw/schema/diff"
 )
 
-// checkNames refuses steps after which two plugins would declare one tool or channel name.
+// checkNames refuses steps after which two plugins would have one tool or channel name.
 // A clash between two plugins that the steps do not touch stops nothing.
-func checkNames(locked *lock.File, steps []*step) error {
-	others := maps.Clone(locked.Plugins)
+func checkNames(set *installed.Set, steps []*step) error {
+	inSteps := make(map[string]bool, len(steps))
 	for _, s := range steps {
-		delete(others, s.ID)
+		inSteps[s.ID] = true
 	}
-	owners := map[name]string{}
-	for _, id := range slices.Sorted(maps.Keys(others)) {
-		for _, n := range namesOf(others[id].Grants) {
-			owners[n] = id
-		}
-	}
-	var clashes []error
-	// Those that are installed claim their names first, so that the newcomer is the one refused.
-	for _, newcomers := range []bool{false, true} {
-		for _, s := range steps {
-			if s.New == nil || s.changesLock() != newcomers {
-				continue
-			}
-			for _, n := range namesOf(s.New.Grants) {
-				if owner, taken := owners[n]; taken {
-					clashes = append(clashes, fmt.Errorf(
-						"%s and %s both declare the %s %q; only one can be installed (`%s` makes room)",
-						s.ID, owner, n.kind, n.text, diag.Command("uninstall", owner)))
-				}
-				owners[n] = s.ID
+	owners := map[installed.Name]string{}
+	for _, p := range set.All() {
+		// An instance that has lost its entry has lost its prefix too, and cannot run.
+		if !inSteps[p.ID] && p.Locked != nil && (p.Configured || p.Locked.Plugin == "") {
+			for name := range installed.Names(p.Settings.Prefix, &p.Locked.Grants) {
+				owners[name] = p.ID
 			}
 		}
 	}
-	return errors.Join(clashes...)
+	// The plugins that stay as they are claim their names first, so that the newcomer is the one refused.
+	isNew := func(s *step) bool { return s.changesLock() || s.prefix != "" }
+	steps = slices.Concat(slices.DeleteFunc(slices.Clone(steps), isNew),
+		slices.DeleteFunc(slices.Clone(steps), func(s *step) bool { return !isNew(s) }))
+	var errs []error
+	for _, s := range steps {
+		if s.New == nil {
+			continue
+		}
+		prefix := cmp.Or(s.prefix, set.Config.Plugins[s.ID].Prefix)
+		err := about(s.ID, installed.CheckPrefix(prefix, &s.New.Grants))
+		for name := range installed.Names(prefix, &s.New.Grants) {
+			if owner, taken := owners[name]; taken && err == nil {
+				err = clash(s, owner, name, prefix)
+			}
+			owners[name] = s.ID
+		}
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
 }
 
-// name is one that callers use without naming its plugin.
-type name struct{ kind, text string }
-
-func namesOf(g diff.Grants) []name {
-	names := make([]name, 0, len(g.Tools)+len(g.Channels))
-	for _, tool := range slices.Sorted(maps.Keys(g.Tools)) {
-		names = append(names, name{"tool", tool})
+func clash(s *step, owner string, name installed.Name, prefix string) error {
+	other := strings.ReplaceAll(fmt.Sprintf("%.30s_", s.ID), "-", "_")
+	if other == prefix {
+		other = fmt.Sprintf("%.29s_2_", other[:len(other)-1])
 	}
-	for _, channel := range slices.Sorted(maps.Keys(g.Channels)) {
-		names = append(names, name{"channel", channel})
-	}
-	return names
+	return fmt.Errorf("%s and %s both declare the %s %q; to have both, give this one's names a prefix with `%s`, or else run `%s`",
+		s.ID, owner, name.Kind, name.Text,
+		diag.Command("install", s.anywhere.String(), "--as", s.ID, "--prefix", other), diag.Command("uninstall", owner))
 }
 
 // distinct drops a release that was named twice, and refuses two releases or two sources of one plugin.

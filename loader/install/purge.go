@@ -64,7 +64,7 @@ func usesBeside(cfg *config.Config, ids []string) (used uses, err error) {
 			}
 			for _, u := range past {
 				used.add(other, u.secretFiles(other)...)
-				used.add(other, installed.StateDir(other, id, u.release().Owner()))
+				used.add(other, installed.StateDir(other, id, u.release()))
 			}
 		}
 		locked, err := lock.Read(known.LockFile)
@@ -74,9 +74,9 @@ func usesBeside(cfg *config.Config, ids []string) (used uses, err error) {
 		locked.Settle(other)
 		for _, id := range ids {
 			if entry, ok := locked.Plugins[id]; ok {
-				used.add(other, installed.StateDir(other, id, entry.Owner()), installed.UnconfinedDir(other, id))
+				used.add(other, installed.StateDir(other, id, &entry.Release), installed.UnconfinedDir(other, id))
 				if entry.Previous != nil {
-					used.add(other, installed.StateDir(other, id, entry.Previous.Owner()))
+					used.add(other, installed.StateDir(other, id, entry.Previous))
 				}
 			} else if _, configured := other.Plugins[id]; configured {
 				// Without the lock's entry, any signer's state may be this config's.
@@ -89,7 +89,7 @@ func usesBeside(cfg *config.Config, ids []string) (used uses, err error) {
 
 // stateDirs holds the state of every signer that has had an id.
 func stateDirs(cfg *config.Config, id string) string {
-	return filepath.Dir(installed.StateDir(cfg, id, ""))
+	return filepath.Dir(installed.StateDir(cfg, id, &lock.Release{}))
 }
 
 // leftovers lists what an uninstalled plugin may have left behind. The record of its signer comes last,

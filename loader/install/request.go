@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/registry"
+	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
@@ -19,8 +21,11 @@ type request struct {
 	goal goal
 	// ref is spelt as the config has it, or will: a relative folder starts at the config's folder.
 	ref registry.Reference
-	// id is empty for a source that config and lock do not know, until its release has been fetched.
-	id string
+	// id is the name of the entry, and plugin the id that the release must have. For a source that config and lock
+	// do not know, they are empty until its release has been fetched, unless the operator named the entry.
+	id, plugin string
+	// prefix, if set, is to become the entry's.
+	prefix string
 	// named is set if the operator picked this plugin, by reference or id, and typed if they gave its source.
 	named, typed bool
 	// record is set if the config is to record the reference.
@@ -39,6 +44,19 @@ const (
 	remove
 )
 
+// instanceOf is the plugin's id if the entry has another name, or else empty, as config and lock hold it.
+func (r request) instanceOf() string {
+	if r.plugin == r.id {
+		return ""
+	}
+	return r.plugin
+}
+
+// installCommand is the command that installs ref as this request's entry.
+func (r request) installCommand(ref string) string {
+	return installed.InstallCommand(ref, r.id, r.instanceOf())
+}
+
 // explain makes err say which request it is about.
 func (r request) explain(err error) error {
 	if err != nil && r.id == "" && strings.Contains(err.Error(), r.ref.Name) {
@@ -52,15 +70,11 @@ type lister func(*resolver) ([]request, error)
 
 // references asks for the references on a command line.
 func references(refs []string) lister {
-	return func(r *resolver) ([]request, error) {
+	return func(r *resolver) (requests []request, err error) {
 		known := r.knownSources()
-		requests := make([]request, len(refs))
-		for i, text := range refs {
-			ref, err := registry.ParseReference(text)
-			if err != nil {
-				return nil, err
-			}
-			if requests[i], err = r.requestFor(ref, known); err != nil {
+		requests = make([]request, len(refs))
+		for i, ref := range refs {
+			if requests[i], err = r.requestFor(ref, "", known); err != nil {
 				return nil, err
 			}
 		}
@@ -68,40 +82,76 @@ func references(refs []string) lister {
 	}
 }
 
-// knownSources gives the id and spelling of each source in config or lock, keyed by where it leads.
+// instance asks for one reference, under the name and with the prefix that the operator gave, if any.
+func instance(ref, name, prefix string) lister {
+	return func(r *resolver) ([]request, error) {
+		if err := config.CheckPrefix(prefix); err != nil {
+			return nil, err
+		}
+		if err := schema.CheckID(name); name != "" && err != nil {
+			return nil, about("the name of the instance", err)
+		}
+		req, err := r.requestFor(ref, name, r.knownSources())
+		req.prefix = prefix
+		return []request{req}, err
+	}
+}
+
+// knownSources gives the plugin and spelling of each source in config or lock, keyed by where it leads.
 func (r *resolver) knownSources() map[string]request {
 	known := map[string]request{}
-	add := func(id string, ref registry.Reference) { known[r.cfg.Resolver().Name(ref)] = request{id: id, ref: ref} }
+	add := func(plugin string, ref registry.Reference) {
+		known[r.cfg.Resolver().Name(ref)] = request{plugin: plugin, ref: ref}
+	}
 	for _, p := range r.set.All() {
 		if p.Locked != nil {
-			add(p.ID, p.Locked.Repository())
+			add(p.Locked.PluginID(p.ID), p.Locked.Repository())
 		}
 		if ref, err := r.cfg.Source(p.ID); p.Configured && err == nil {
-			add(p.ID, ref)
+			add(r.cfg.PluginID(p.ID), ref)
 		}
 	}
 	return known
 }
 
-func (r *resolver) requestFor(ref registry.Reference, known map[string]request) (req request, err error) {
+func (r *resolver) requestFor(text, name string, known map[string]request) (req request, err error) {
+	ref, err := registry.ParseReference(text)
+	if err != nil {
+		return req, err
+	}
 	req = request{named: true, typed: true, record: true}
 	if req.ref, err = r.cfg.Resolver().FromCommandLine(ref); err != nil {
 		return req, err
 	}
 	bare := ref.Kind == registry.Bare
-	if bare {
-		req.id = ref.Name
-		req.ref = r.orInstalledSource(req.ref)
+	switch {
+	case bare && r.cfg.PluginID(ref.Name) != ref.Name:
+		// The name of an instance stands for its source.
+		source, err := r.cfg.Source(ref.Name)
+		if err != nil {
+			return req, err
+		}
+		name, req.plugin = cmp.Or(name, ref.Name), r.cfg.PluginID(ref.Name)
+		req.ref.Kind, req.ref.Name, req.typed = source.Kind, source.Name, false
+	case bare:
+		req.plugin, req.ref = ref.Name, r.orInstalledSource(req.ref)
 	}
-	if source, ok := known[r.cfg.Resolver().Name(req.ref)]; ok && (!bare || source.id == req.id) {
-		req.id, req.ref.Kind, req.ref.Name = source.id, source.ref.Kind, source.ref.Name
+	// An entry that was written without its plugin key has the wrong id, which naming the instance puts right.
+	if source, ok := known[r.cfg.Resolver().Name(req.ref)]; ok && (!bare || source.plugin == req.plugin) {
+		if req.ref.Kind, req.ref.Name = source.ref.Kind, source.ref.Name; source.plugin != name {
+			req.plugin = source.plugin
+		}
 	}
+	req.id = cmp.Or(name, req.plugin)
 	// A name without a version follows an entry that was written by hand and is not yet installed.
 	p := r.set.Plugin(req.id)
 	if r.terms.purpose != toInstall || p == nil || !p.Configured || p.InStep() || ref.Version != "" || ref.Digest != "" {
 		return req, nil
 	}
 	wanted, err := r.wanted(p)
+	if r.cfg.PluginID(req.id) != req.plugin {
+		return req, err
+	}
 	if bare || r.cfg.Resolver().Same(wanted, req.ref) {
 		req.ref, req.typed, req.record = wanted, !bare, false
 	}
@@ -146,7 +196,7 @@ func everything(r *resolver) ([]request, error) {
 	var errs []error
 	for _, p := range r.set.All() {
 		ref, err := r.wanted(p)
-		req := request{ref: ref, id: p.ID}
+		req := request{ref: ref, id: p.ID, plugin: r.cfg.PluginID(p.ID)}
 		switch theirs, inConflict := r.merges[p.ID]; {
 		case inConflict:
 			if ref.Kind != registry.Source {
@@ -189,7 +239,7 @@ func updates(ids []string) lister {
 				errs[i] = notInstalled(id)
 				continue
 			}
-			requests[i] = request{goal: update, id: id, named: named}
+			requests[i] = request{goal: update, id: id, plugin: r.cfg.PluginID(id), named: named}
 			requests[i].ref, errs[i] = r.wanted(p)
 		}
 		return requests, errors.Join(errs...)

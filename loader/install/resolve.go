@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,8 @@ type facts struct {
 	artifact
 	// source is the reference's repository, in the lock's spelling if the lock has it.
 	source string
+	// anywhere is the reference as it can be typed in any folder, for the commands that are printed.
+	anywhere registry.Reference
 	// notes say what was passed over on the way to this release.
 	notes []string
 
@@ -35,7 +38,7 @@ type facts struct {
 	intact bool
 	// oldManifest is that of the locked release, if that is another and is available.
 	oldManifest *schema.Manifest
-	// hooks are those of the locked release.
+	// hooks are those of the locked release, or of a guard that the lock has lost.
 	hooks map[schema.HookName]schema.Hook
 	// unconfinedAccepted is set if this home has the yes to running the release on a machine with no sandbox.
 	unconfinedAccepted bool
@@ -111,6 +114,7 @@ func (r *resolver) close() {
 func (r *resolver) resolve(ctx context.Context, req request) (*facts, error) {
 	f := &facts{request: req}
 	f.lookUp(r.set)
+	f.anywhere, _ = r.cfg.Resolver().Resolve(f.ref) // opening it reports the error
 	switch f.goal {
 	case remove:
 		f.oldManifest, _ = r.set.Plugin(f.id).Describe() // a plugin that the store lacks can be removed too
@@ -141,8 +145,7 @@ func (r *resolver) resolve(ctx context.Context, req request) (*facts, error) {
 		return nil, err
 	}
 	if f.goal == update && r.set.Plugin(f.id).InStep() {
-		source, _ := r.cfg.Resolver().Resolve(f.ref) // it has just been opened
-		if why := skipReason(f.locked, release, source); why != "" {
+		if why := skipReason(f, release); why != "" {
 			req.goal = keepLocked
 			if f, err = r.resolve(ctx, req); err == nil {
 				f.notes = append(f.notes, why)
@@ -165,7 +168,7 @@ func (r *resolver) resolve(ctx context.Context, req request) (*facts, error) {
 			f.pullsDir = pullsDir(r.cfg.Home, r.cfg.Resolver().Name(f.ref))
 		}
 	}
-	next := &lock.Release{Source: f.source}
+	next := &lock.Release{Plugin: f.instanceOf(), Source: f.source}
 	if len(f.signers) > 0 {
 		next.Signer = f.signers[0].Key.String()
 	}
@@ -183,18 +186,48 @@ func (f *facts) lookUp(set *installed.Set) {
 		f.settings = &settings
 	}
 	if locked, ok := set.Lock.Plugins[f.id]; ok {
-		f.locked, f.hooks = &locked, set.Plugin(f.id).Routing().Hooks
+		f.locked = &locked
+	}
+	if p := set.Plugin(f.id); p != nil {
+		f.hooks = p.Routing().Hooks
 	}
 }
 
+// checkPlugin refuses to put a plugin under the entry of another, unless the config asks for just that.
+// It is then a first install, which takes over nothing from the locked plugin.
+func (f *facts) checkPlugin() error {
+	has := f.plugin
+	if f.locked != nil {
+		has = f.locked.PluginID(f.id)
+	}
+	if f.settings != nil && (f.settings.Plugin != "" || !f.record) {
+		if has != f.plugin {
+			f.locked = nil
+		}
+		has = cmp.Or(f.settings.Plugin, f.id)
+	}
+	if has != f.plugin {
+		return otherPlugin(f.request, f.plugin, has)
+	}
+	return nil
+}
+
+func otherPlugin(req request, found, wanted string) error {
+	return fmt.Errorf("%s holds the plugin %s, not %s; if that is the one you want, run `%s` first",
+		req.ref, found, wanted, diag.Command("uninstall", req.id))
+}
+
 // addContext adds what this home knows of the plugin that was found.
-func (r *resolver) addContext(ctx context.Context, f *facts) (err error) {
-	if f.id == "" {
-		f.id = f.release.Manifest.ID
+func (r *resolver) addContext(ctx context.Context, f *facts) error {
+	if id := f.release.Manifest.ID; f.plugin == "" {
+		f.id, f.plugin = cmp.Or(f.id, id), id
 		f.lookUp(r.set)
-		if name := filepath.Base(r.cfg.Resolver().Name(f.ref)); name != f.id && f.ref.Kind != registry.Source {
+		if name := filepath.Base(r.cfg.Resolver().Name(f.ref)); name != id && f.ref.Kind != registry.Source {
 			f.otherName, f.nameIsID = name, r.set.Plugin(name) != nil || r.namesByID(f.ref, name)
 		}
+	}
+	if err := f.checkPlugin(); err != nil {
+		return err
 	}
 	f.source = f.ref.Repository()
 	if f.settings != nil && f.settings.Source != "" {
@@ -202,7 +235,8 @@ func (r *resolver) addContext(ctx context.Context, f *facts) (err error) {
 		f.entryIsForOtherSource = err != nil || !r.cfg.Resolver().Same(wanted, f.ref)
 	}
 	if f.locked == nil {
-		f.uninstalled, err = readUninstalled(r.cfg, f.id)
+		past, err := readUninstalled(r.cfg, f.id)
+		f.uninstalled = slices.DeleteFunc(past, func(u uninstalled) bool { return u.Plugin != f.instanceOf() })
 		return err
 	}
 	if r.cfg.Resolver().Same(f.locked.Repository(), f.ref) {
@@ -274,9 +308,8 @@ func fetch(ctx context.Context, from origin, ref registry.Reference, req request
 		return nil, err
 	}
 	m := release.Manifest
-	if req.id != "" && m.ID != req.id {
-		return nil, fmt.Errorf("%s holds the plugin %s, not %s; if that is the one you want, run `%s` first",
-			req.ref, m.ID, req.id, diag.Command("uninstall", req.id))
+	if req.plugin != "" && m.ID != req.plugin {
+		return nil, otherPlugin(req, m.ID, req.plugin)
 	}
 	if wanted := req.ref.Version; wanted != "" {
 		if ok, err := registry.Satisfies(m.Version, wanted); err != nil || !ok {

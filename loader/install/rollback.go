@@ -25,6 +25,9 @@ func (in *Installer) Rollback(ctx context.Context, id string) (*Change, error) {
 		return nil, fmt.Errorf("%s %s has replaced no other version; `%s` lists those that can be installed",
 			id, f.locked.Version, diag.Command("versions", f.locked.Source))
 	}
+	if f.plugin = f.locked.Previous.PluginID(id); f.settings != nil && f.plugin != j.set.Config.PluginID(id) {
+		return nil, fmt.Errorf("the config no longer has %s as an instance of %s", id, f.plugin)
+	}
 	if err := j.applier.holdStore(ctx); err != nil {
 		return nil, err
 	}
@@ -36,6 +39,7 @@ func (in *Installer) Rollback(ctx context.Context, id string) (*Change, error) {
 	f.unconfinedAccepted = j.resolver.unconfinedAccepted(id, previous)
 	j.terms.allow = 0 // a rollback records no consent
 	s := decideRollback(f, j.terms, installed.Wanted(j.set.Config, id, *previous))
+	s.anywhere, _ = j.set.Config.Resolver().Resolve(previous.Repository()) // it is only printed
 	if err := j.applier.commit(ctx, []*step{s}, false); err != nil {
 		return nil, err
 	}
@@ -46,7 +50,7 @@ func (in *Installer) Rollback(ctx context.Context, id string) (*Change, error) {
 func decideRollback(f *facts, t terms, allowed bool) *step {
 	s := &step{Change: &Change{ID: f.id, Action: RolledBack, Old: f.old(), New: f.locked.Previous, Manifest: f.release.Manifest}}
 	if !allowed {
-		s.entry = &config.Plugin{Source: s.New.Source}
+		s.entry = &config.Plugin{Plugin: s.New.Plugin, Source: s.New.Source}
 		if !isFolderSource(s.New) {
 			s.entry.Version = s.New.Version
 			s.notef("the config did not allow this version, and now holds it there")

@@ -11,7 +11,6 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
-	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
@@ -72,7 +71,9 @@ func (r Toggle) apply(editor *config.Editor, set *installed.Set, name string) (T
 	var known []string
 	for _, p := range set.All() {
 		if known = append(known, p.ID); p.Locked != nil {
-			known = append(known, slices.Sorted(maps.Keys(p.Locked.Grants.Tools))...)
+			for _, tool := range slices.Sorted(maps.Keys(p.Locked.Grants.Tools)) {
+				known = append(known, p.Settings.Prefix+tool)
+			}
 		}
 	}
 	fix := "see `" + diag.Command("list") + "`"
@@ -89,7 +90,12 @@ func (r Toggle) switchPlugin(editor *config.Editor, p *installed.Plugin) (Toggle
 	outcome := Toggled{Kind: "plugin", Name: p.ID, Enabled: r.On, Changed: p.Enabled != r.On || !p.Configured}
 	if !p.Configured && r.On && p.Guards() {
 		return outcome, fmt.Errorf("the entry of %s has left the config, so its hooks would run without the settings "+
-			"that they had; put the entry back, or run `%s`", p.ID, diag.Command("install", p.Locked.Source))
+			"that they had; put the entry back, or run `%s`", p.ID, installed.InstallCommand(p.Locked.Source, p.ID, p.Locked.Plugin))
+	}
+	if !p.Configured && p.Locked.Plugin != "" {
+		if err := editor.Set(config.EntryPath(p.ID, "plugin"), p.Locked.Plugin); err != nil {
+			return outcome, err
+		}
 	}
 	if !p.Configured {
 		if err := editor.Set(config.EntryPath(p.ID, "source"), p.Locked.Source); err != nil {
@@ -107,9 +113,11 @@ func (r Toggle) switchPlugin(editor *config.Editor, p *installed.Plugin) (Toggle
 }
 
 func (r Toggle) switchTool(editor *config.Editor, cfg *config.Config, owner *installed.Plugin, name string) (Toggled, error) {
-	tool := owner.Locked.Grants.Tools[name]
+	prefix := owner.Settings.Prefix
+	declared := name[len(prefix):]
+	tool := owner.Locked.Grants.Tools[declared]
 	isOn := func(switches config.Tools) bool {
-		return installed.ToolOn(switches, name, tool.Optional, tool.EnabledByDefault)
+		return installed.ToolOn(switches, prefix, declared, tool)
 	}
 	outcome := Toggled{Kind: "tool", Name: name, Enabled: r.On, Changed: isOn(cfg.Tools) != r.On}
 	if !r.On {
@@ -124,7 +132,7 @@ func (r Toggle) switchTool(editor *config.Editor, cfg *config.Config, owner *ins
 		return outcome, setListed(editor, "disabled", name, true)
 	}
 	for i, pattern := range cfg.Tools.Disabled {
-		if tool.Optional && pattern != name && schema.MatchName(pattern, name) {
+		if pattern != name && installed.Disables(pattern, prefix, declared, tool) {
 			return outcome, fmt.Errorf("%s: %s is disabled by the pattern %q; narrow or remove that",
 				cfg.Position("tools", "disabled", strconv.Itoa(i)), name, pattern)
 		}

@@ -17,6 +17,8 @@ const uninstalledDir = "uninstalled"
 
 // uninstalled records a plugin that was removed: who it came from, and the settings that it gets back if it returns.
 type uninstalled struct {
+	// Plugin is the plugin's id, if the entry was an instance under another name.
+	Plugin string `json:"plugin,omitempty"`
 	Source string `json:"source"`
 	// Version is empty for an entry that was removed from the config before it was ever installed.
 	Version  string `json:"version,omitempty"`
@@ -27,7 +29,7 @@ type uninstalled struct {
 }
 
 func (u uninstalled) release() *lock.Release {
-	return &lock.Release{Source: u.Source, Version: u.Version, Signer: u.Signer, Inherits: u.Inherits}
+	return &lock.Release{Plugin: u.Plugin, Source: u.Source, Version: u.Version, Signer: u.Signer, Inherits: u.Inherits}
 }
 
 // settings parses Settings, and gives nil if there are none.
@@ -50,7 +52,7 @@ func indexOfReturning(past []uninstalled, r *lock.Release) int {
 		if u.Version == "" {
 			return u.Source == r.Source
 		}
-		return publisher(u.release()) == publisher(r)
+		return u.Plugin == r.Plugin && publisher(u.release()) == publisher(r)
 	})
 }
 
@@ -72,9 +74,9 @@ func readUninstalled(cfg *config.Config, id string) ([]uninstalled, error) {
 // recordUninstalled records a plugin that is about to leave config and lock. If it stays after all, the record
 // does no harm: only an id that is not installed is looked up.
 func recordUninstalled(cfg *config.Config, editor *config.Editor, c *Change) error {
-	leaving := uninstalled{Source: cmp.Or(cfg.Plugins[c.ID].Source, c.ID)}
+	leaving := uninstalled{Source: cmp.Or(cfg.Plugins[c.ID].Source, cfg.PluginID(c.ID))}
 	if old := c.Old; old != nil {
-		leaving = uninstalled{Source: old.Source, Version: old.Version, Signer: old.Signer, Inherits: old.Inherits}
+		leaving = uninstalled{Plugin: old.Plugin, Source: old.Source, Version: old.Version, Signer: old.Signer, Inherits: old.Inherits}
 	}
 	if settings := editor.Get(config.EntryPath(c.ID, "config")...); settings != nil {
 		text, err := yaml.Marshal(settings)
@@ -88,7 +90,7 @@ func recordUninstalled(cfg *config.Config, editor *config.Editor, c *Change) err
 		return err
 	}
 	past = slices.DeleteFunc(past, func(u uninstalled) bool {
-		return u.release().Owner() == leaving.release().Owner()
+		return u.Plugin == leaving.Plugin && u.release().Owner() == leaving.release().Owner()
 	})
 	return record.Write(uninstalledFile(cfg, c.ID), append([]uninstalled{leaving}, past...))
 }

@@ -48,6 +48,8 @@ type Entry struct {
 
 // Release is one published version, with the consent that it was given.
 type Release struct {
+	// Plugin is the plugin's id, if the entry is an instance under another name.
+	Plugin string `json:"plugin,omitzero"`
 	// Source is the config's source as it is written there, without version or digest.
 	Source  string `json:"source"`
 	Version string `json:"version"`
@@ -88,13 +90,16 @@ func storedForm() json.Options {
 	return json.JoinOptions(json.Deterministic(true), jsonv1.OmitEmptyWithLegacySemantics(true), jsontext.AllowInvalidUTF8(true))
 }
 
+// PluginID is the id in the manifest of a release that is locked under the name id.
+func (r *Release) PluginID(id string) string { return cmp.Or(r.Plugin, id) }
+
 // Owner says whom the plugin's config and state belong to, together with its id.
 func (r Release) Owner() string { return cmp.Or(r.Inherits, r.Signer, "unsigned:"+r.Source) }
 
 // Same reports whether both are one release under one owner. It leaves out the grants, which follow
 // from the digest unless the lock was edited, and whether a trust rule accepted the signer.
 func (r *Release) Same(other *Release) bool {
-	return r.Source == other.Source && r.Version == other.Version && r.Digest == other.Digest &&
+	return r.Plugin == other.Plugin && r.Source == other.Source && r.Version == other.Version && r.Digest == other.Digest &&
 		r.Signer == other.Signer && r.Signature == other.Signature && r.Inherits == other.Inherits
 }
 
@@ -154,7 +159,7 @@ func (f *File) Entries() []Entry {
 // neededVersion is the oldest format that has every key of f, so that older releases read what they can.
 func (f *File) neededVersion() int {
 	for _, entry := range f.Entries() {
-		if entry.Grants.NeedsLockVersion2() || entry.Previous != nil && entry.Previous.Grants.NeedsLockVersion2() {
+		if entry.Plugin != "" || entry.Grants.NeedsLockVersion2() || entry.Previous != nil && entry.Previous.Grants.NeedsLockVersion2() {
 			return 2
 		}
 	}

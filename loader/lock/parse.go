@@ -83,6 +83,8 @@ func (in input) check(f *File) error {
 
 func (r *Release) badField() string {
 	switch {
+	case r.Plugin != "" && schema.CheckID(r.Plugin) != nil:
+		return "plugin"
 	case r.Source == "":
 		return "source"
 	case r.Version == "":

@@ -28,7 +28,7 @@ func (r *Release) Key() (key signature.PublicKey, err error) {
 
 // CheckManifest checks that m, which the release's digest names, is the plugin and version that the lock says.
 func (r *Release) CheckManifest(id string, m *schema.Manifest) error {
-	if m.ID != id || m.Version != r.Version {
+	if id = r.PluginID(id); m.ID != id || m.Version != r.Version {
 		return fmt.Errorf("the lock says %s %s, but its digest is that of %s %s", id, r.Version, m.ID, m.Version)
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 	"github.com/openclaw-go/openclaw/registry/signature"
 	"github.com/openclaw-go/openclaw/registry/store"
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diff"
 )
 
 const (
@@ -222,7 +223,7 @@ func TestToolOn(t *testing.T) {
 		{"plain", true, true, true}, {"plain", true, false, false}, {"extra_x", true, false, true},
 		{"gh_pr", true, true, false}, {"gh_required", false, true, true}, {"was_optional", false, true, false}, {"both", true, true, false},
 	} {
-		if got := ToolOn(switches, c.name, c.optional, c.byDefault); got != c.want {
+		if got := ToolOn(switches, "", c.name, diff.ToolGrant{Optional: c.optional, EnabledByDefault: c.byDefault}); got != c.want {
 			t.Errorf("%+v: got %v", c, got)
 		}
 	}

@@ -27,6 +27,7 @@ const (
 
 // Launch is all that a start of a plugin takes.
 type Launch struct {
+	// Manifest has the operator's memory ceiling, if the entry sets one.
 	Manifest *schema.Manifest
 	// Executable must have this SHA256, in hex. Whoever starts it checks that, on the very file that is started.
 	Executable, SHA256 string
@@ -51,6 +52,10 @@ func (p *Plugin) Launch(purpose Purpose) (launch Launch, err error) {
 		return launch, err
 	}
 	launch.Manifest = release.Manifest
+	if p.Settings.MemoryMiB > 0 {
+		launch.Manifest = new(*release.Manifest)
+		launch.Manifest.Permissions.MemoryMiB = p.Settings.MemoryMiB
+	}
 	executable, storeErr := p.executableOf(release)
 	if storeErr == nil {
 		launch.Executable, launch.SHA256 = store.Open(p.config.Home).ExecutablePath(executable), executable.Digest.Encoded()

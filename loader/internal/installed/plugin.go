@@ -14,6 +14,7 @@ import (
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/store"
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 // Plugin is what the config wants and the lock has under one id. Its methods are safe for concurrent use.
@@ -52,14 +53,27 @@ func (p *Plugin) Problem() error {
 	case p.Locked == nil:
 		return p.notInstalled()
 	case !p.Configured:
-		return fmt.Errorf("it is in the lock but has no entry in %s; run `openclaw uninstall %s`, or `openclaw install %s` to keep it",
-			p.config.File, p.ID, p.Locked.Source)
+		return fmt.Errorf("it is in the lock but has no entry in %s; run `%s`, or `%s` to keep it",
+			p.config.File, diag.Command("uninstall", p.ID), InstallCommand(p.Locked.Source, p.ID, p.Locked.Plugin))
+	case p.Locked.PluginID(p.ID) != p.config.PluginID(p.ID):
+		// The entry's settings are meant for another plugin than the one that would run.
+		return fmt.Errorf("the config has it as the plugin %s, and the lock as %s; run `%s`",
+			p.config.PluginID(p.ID), p.Locked.PluginID(p.ID), diag.Command("install"))
 	}
-	return p.unrecorded
+	return cmp.Or(CheckPrefix(p.Settings.Prefix, &p.Locked.Grants), p.unrecorded)
 }
 
 func (p *Plugin) notInstalled() error {
-	return fmt.Errorf("it is in the config but not installed; run `openclaw install`, or `openclaw uninstall %s` to drop it", p.ID)
+	return fmt.Errorf("it is in the config but not installed; run `%s`, or `%s` to drop it",
+		diag.Command("install"), diag.Command("uninstall", p.ID))
+}
+
+// InstallCommand is the command that installs ref as the entry id. instanceOf is empty unless the entry is an instance.
+func InstallCommand(ref, id, instanceOf string) string {
+	if instanceOf == "" {
+		return diag.Command("install", ref)
+	}
+	return diag.Command("install", ref, "--as", id)
 }
 
 // InStep reports whether the lock has the source and version that the config asks for.
@@ -68,20 +82,18 @@ func (p *Plugin) InStep() bool { return p.Locked != nil && Wanted(p.config, p.ID
 
 // Wanted reports whether a release is of the source and version that the config has for a plugin.
 func Wanted(cfg *config.Config, id string, release lock.Release) bool {
-	settings, configured := cfg.Plugins[id]
-	source := cmp.Or(settings.Source, id)
-	wanted, err := registry.ParseReference(source)
+	_, configured := cfg.Plugins[id]
+	wanted, err := cfg.Source(id)
 	if !configured || err != nil || wanted.Digest != "" && string(wanted.Digest) != release.Digest {
 		return false
 	}
-	if wanted.Repository() != release.Source && repository(cfg, source) != repository(cfg, release.Source) {
+	if cfg.PluginID(id) != release.PluginID(id) || !cfg.Resolver().Same(wanted, release.Repository()) {
 		return false
 	}
-	version := cmp.Or(settings.Version, wanted.Version)
-	if version == "" && (wanted.Kind == registry.Source || wanted.Digest != "") {
+	if wanted.Version == "" && (wanted.Kind == registry.Source || wanted.Digest != "") {
 		return true
 	}
-	satisfied, _ := registry.Satisfies(release.Version, version)
+	satisfied, _ := registry.Satisfies(release.Version, wanted.Version)
 	return satisfied
 }
 
@@ -152,11 +164,16 @@ func (p *Plugin) StateDir() string {
 	if p.Locked == nil {
 		return ""
 	}
-	return StateDir(p.config, p.ID, p.Locked.Owner())
+	return StateDir(p.config, p.ID, &p.Locked.Release)
 }
 
-// StateDir is the folder of an id under one owner, so that a stranger who takes the id does not get the state.
-func StateDir(cfg *config.Config, id, owner string) string {
+// StateDir is the folder of an entry with one plugin and one owner, so that whoever else takes the entry's name
+// does not get the state.
+func StateDir(cfg *config.Config, id string, r *lock.Release) string {
+	owner := r.Owner()
+	if r.Plugin != "" {
+		owner += "\n" + r.Plugin
+	}
 	sum := sha256.Sum256([]byte(owner))
 	return filepath.Join(cfg.StateDir, "plugins", id, hex.EncodeToString(sum[:16]))
 }

@@ -20,7 +20,7 @@ func UnconfinedDir(cfg *config.Config, id string) string {
 
 func unconfinedFile(cfg *config.Config, id string, r *lock.Release) string {
 	publisher := cmp.Or(r.Signer, "unsigned:"+cfg.Resolver().Name(r.Repository()))
-	return filepath.Join(UnconfinedDir(cfg, id), record.Name(publisher))
+	return filepath.Join(UnconfinedDir(cfg, id), record.Name(r.PluginID(id)+"\n"+publisher))
 }
 
 // UnconfinedAccepted reports whether this home has the yes for a plugin from r's signer or, if r is unsigned, its source.

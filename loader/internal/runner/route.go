@@ -50,15 +50,15 @@ func (p routeProxy) close() {
 // EndRequests cuts the HTTP requests that are open, and any to come.
 func (i *Instance) EndRequests() { i.routes.end() }
 
-// Route returns the handler of a declared route. It expects paths without /plugins/<id>.
-func (i *Instance) Route(name string) http.Handler {
+// Route returns the handler of a declared route. It expects paths without prefix, which is /plugins/<id>.
+func (i *Instance) Route(prefix, name string) http.Handler {
 	proxy := &httputil.ReverseProxy{
 		Transport: i.routes.transport, BufferPool: copyBuffers{}, ErrorHandler: i.routeFailed, ErrorLog: quietProxy(),
 		ModifyResponse: i.maskFailure,
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out.URL.Scheme, r.Out.URL.Host = "http", "plugin"
 			r.SetXForwarded()
-			r.Out.Header.Set("X-Forwarded-Prefix", "/plugins/"+i.spec.Manifest.ID)
+			r.Out.Header.Set("X-Forwarded-Prefix", prefix)
 			r.Out.Header.Set(wire.RouteHeader, name)
 			if i.spec.Manifest.Routes[name].Auth != schema.AuthPlugin {
 				r.Out.Header.Del("Authorization")

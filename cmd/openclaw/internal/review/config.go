@@ -220,6 +220,12 @@ func (d configDiff) entry(id string) {
 	if had {
 		d.value(sourceChanged, old.Source, now.Source, key("source")...)
 		d.value(settingChanged, old.Version, now.Version, key("version")...)
+		d.value(sourceChanged, old.Plugin, now.Plugin, key("plugin")...)
+		d.value(prefixChanged, old.Prefix, now.Prefix, key("prefix")...)
+	}
+	if old.MemoryMiB != now.MemoryMiB {
+		ceiling := func(mib int) string { return strings.TrimPrefix(strconv.Itoa(mib), "0") }
+		d.value(memoryChanged, ceiling(old.MemoryMiB), ceiling(now.MemoryMiB), key("memoryMiB")...)
 	}
 	d.settings(id)
 }

@@ -53,6 +53,9 @@ func sameEntry(a, b lock.Release) bool {
 }
 
 func (r *review) releases(in *installation, id string, old, now lock.Release) {
+	if old.Plugin != now.Plugin {
+		r.change(sourceChanged, id, in.lockAt(id, "plugin"), "is the plugin %s, not %s", now.PluginID(id), old.PluginID(id))
+	}
 	if old.Source != now.Source {
 		r.change(sourceChanged, id, in.lockAt(id, "source"), "comes from %s, not %s", now.Source, old.Source)
 	}

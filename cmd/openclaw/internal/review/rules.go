@@ -42,6 +42,8 @@ var (
 	grantValue       = rule("grant-value-changed", diff.Permission, "A setting behind a network or file grant differs, or one of a plugin that the lock does not have.")
 	referenceAdded   = rule("reference-added", diff.Permission, "A setting reads a `${VAR}`, `${file:}` or `${secret:}` that it did not.")
 	guardDisabled    = rule("guard-disabled", diff.Permission, "A plugin with a blocking hook is disabled or removed, or the lock has it guard less.")
+	prefixChanged    = rule("prefix-changed", diff.Permission, "An entry's `prefix` differs, and with it the rules and lists that match its tools.")
+	memoryChanged    = rule("memory-ceiling-changed", diff.Permission, "An entry's `memoryMiB` differs.")
 	switchedOn       = rule("switched-on", diff.Permission, "A plugin or a tool that was off is on.")
 	exposureChanged  = rule("exposure-changed", diff.Permission, "`gateway`, `stateDir`, or a model's address or key differs.")
 	settingChanged   = rule("setting-changed", diff.Cosmetic, "Any other setting of the config or the lock differs.")
@@ -55,7 +57,7 @@ func Rules() []diff.Rule {
 		dependencyChanged, pluginAdded, pluginRemoved, pluginMoved,
 		signerChanged, sourceChanged, digestChanged, rollbackChanged, releaseChanged,
 		sandboxOff, trustChanged, workspaceChanged, audienceChanged, callerChanged, grantValue, referenceAdded, guardDisabled,
-		switchedOn, exposureChanged, settingChanged)
+		prefixChanged, memoryChanged, switchedOn, exposureChanged, settingChanged)
 	slices.SortStableFunc(rules, func(a, b diff.Rule) int { return a.Class.Rank() - b.Class.Rank() })
 	return rules
 }

@@ -3,11 +3,15 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"time"
 
 	"github.com/openclaw-go/openclaw/sdk"
 )
@@ -20,6 +24,30 @@ type testimony struct {
 	TokenBytes int `json:"tokenBytes"`
 }
 
+// attempt is a file to read, a URL to get or memory to hold before testifying.
+type attempt struct {
+	Read    string `json:"read,omitempty"`
+	Get     string `json:"get,omitempty"`
+	HoldMiB int    `json:"holdMiB,omitempty"`
+}
+
+func (a attempt) make() (err error) {
+	if a.HoldMiB > 0 {
+		held := bytes.Repeat([]byte{1}, a.HoldMiB<<20)
+		time.Sleep(time.Second) // the host looks at memory only now and then
+		runtime.KeepAlive(held)
+	}
+	if a.Read != "" {
+		_, err = os.ReadFile(a.Read)
+	} else if a.Get != "" {
+		var response *http.Response
+		if response, err = http.Get(a.Get); err == nil {
+			err = response.Body.Close()
+		}
+	}
+	return err
+}
+
 func main() {
 	sdk.Main(func(api *sdk.API) {
 		var config struct{ Token string }
@@ -27,7 +55,10 @@ func main() {
 		if api.Config.Decode(&config) == nil && config.Token == "anything but "+api.Version {
 			return
 		}
-		testify := func(context.Context, struct{}) (testimony, error) {
+		testify := func(_ context.Context, try attempt) (testimony, error) {
+			if err := try.make(); err != nil {
+				return testimony{}, err
+			}
 			path := filepath.Join(api.StateDir, "calls")
 			calls, _ := os.ReadFile(path)
 			calls = append(calls, '.')
@@ -48,6 +79,11 @@ func main() {
 			service := announcer{name: "service", api: api}
 			api.RegisterService(sdk.ServiceRegistration{ID: "poller", Start: service.Start, Stop: service.Stop})
 			api.RegisterChannel(sdk.ChannelRegistration{Plugin: announcer{name: "channel", api: api}, Dock: sdk.ChannelDock{ID: "chat"}})
+		}
+		if strings.HasSuffix(api.ID, "-web") {
+			api.RegisterHTTP(sdk.HTTPRegistration{Route: "where", Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				_, _ = w.Write([]byte(r.Header.Get("X-Forwarded-Prefix") + " " + api.StateDir))
+			})})
 		}
 		if strings.HasSuffix(api.ID, "-chat") {
 			api.RegisterChannel(sdk.ChannelRegistration{Dock: sdk.ChannelDock{ID: "chat"}})
