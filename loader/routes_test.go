@@ -127,3 +127,15 @@ func TestARoutesErrorShowsNoSecret(t *testing.T) {
 		r.equal([]string{r.post(server, "/plugins/a/failing", nil)}, "502 refused [redacted] upstream\n")
 	})
 }
+
+func TestARoutesHeadersAndTextShowNoSecret(t *testing.T) {
+	bothWays(t, func(r *rig) {
+		server := r.listen(r.plugin("a", "route:telling", settings{"token": "hunter2hunter2"}))
+		for kind, want := range map[string]string{"text/html": "[redacted]", "application/json": "[redacted]", "image/png": "hunter2hunter2"} {
+			response := r.request(server, "GET", "/plugins/a/telling?type="+kind, authorized, nil)
+			body := bytes.TrimSpace(must(io.ReadAll(response.Body)))
+			r.check(response.Body.Close())
+			r.equal([]string{response.Header.Get("Location"), string(body)}, "/?token=[redacted]", want)
+		}
+	})
+}

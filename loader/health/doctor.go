@@ -76,6 +76,8 @@ func (r *Report) examineHost(cfg *config.Config) {
 	r.StateDir = cfg.StateDir
 	if err := checkWritable(cfg.StateDir); err != nil {
 		r.add(cfg.Position("stateDir"), "state-dir", fmt.Errorf("the state folder %s is not writable (%w); set stateDir to one that is", cfg.StateDir, err))
+	} else if r.Sandbox.Available {
+		r.trySandbox(cfg)
 	}
 	if r.Sandbox.Available && sandbox.InMemory(cfg.StateDir) {
 		r.Sandbox.Notes = append(r.Sandbox.Notes, "the state folder is in memory (tmpfs), where plugins' files escape their memory ceiling; limit its size, or set stateDir to a folder on a disk")
@@ -99,12 +101,31 @@ func (r *Report) examineHost(cfg *config.Config) {
 	}
 }
 
-// checkWritable tries the folder or, if it is yet to be made, the nearest one above it.
-func checkWritable(dir string) error {
-	probe, err := os.CreateTemp(dir, ".doctor")
-	if errors.Is(err, fs.ErrNotExist) && filepath.Dir(dir) != dir {
-		return checkWritable(filepath.Dir(dir))
+// trySandbox starts a confined process from where plugins are stored, and has it write where they keep state.
+func (r *Report) trySandbox(cfg *config.Config) {
+	programs, state := nearestFolder(filepath.Join(cfg.Home, "store")), nearestFolder(cfg.StateDir)
+	if checkWritable(programs) != nil {
+		programs = state // a home may be read-only once its plugins are installed
 	}
+	notes, err := sandbox.Try(programs, state)
+	r.Sandbox.Notes = append(r.Sandbox.Notes, notes...)
+	if errors.Is(err, sandbox.ErrNoExec) {
+		r.add(diag.Position{}, "sandbox", fmt.Errorf("%s: %w; choose another home with --home", programs, sandbox.ErrNoExec))
+	} else if err != nil {
+		r.add(diag.Position{}, "sandbox", fmt.Errorf("no plugin can start, since a trial of the sandbox failed: %w", err))
+	}
+}
+
+// nearestFolder is dir or, if that is yet to be made, the nearest folder above it.
+func nearestFolder(dir string) string {
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) && filepath.Dir(dir) != dir {
+		return nearestFolder(filepath.Dir(dir))
+	}
+	return dir
+}
+
+func checkWritable(dir string) error {
+	probe, err := os.CreateTemp(nearestFolder(dir), ".doctor")
 	if err != nil {
 		return errors.Unwrap(err)
 	}

@@ -67,7 +67,7 @@ func (p *Plugin) Launch(purpose Purpose) (launch Launch, err error) {
 	launch.Confinement, sandboxErr = p.code(launch.Manifest).Confine(sandbox.Support())
 	launch.Settings, settingsErr = p.config.PluginConfig(p.ID, launch.Manifest)
 	if settingsErr == nil && !launch.Unconfined && purpose != ToStart {
-		settingsErr = p.checkPaths(launch)
+		settingsErr = p.checkGrants(launch)
 	}
 	var nodeErr error
 	if launch.Manifest.RunsOnNode() {
@@ -86,8 +86,11 @@ func (p *Plugin) code(m *schema.Manifest) Code {
 	}
 }
 
-func (p *Plugin) checkPaths(launch Launch) error {
+func (p *Plugin) checkGrants(launch Launch) error {
 	reach, err := launch.Manifest.Resolve(launch.Settings.Operator, launch.Settings.Effective)
+	if err == nil && launch.Manifest.MCP != nil && len(reach.Hosts) > 0 {
+		err = sandbox.CheckSockets()
+	}
 	if err != nil || len(reach.Files) == 0 && !reach.Workspace.Covers(schema.AccessRead) {
 		return err
 	}

@@ -47,7 +47,7 @@ func (w *lineWriter) Close() error {
 
 func (w *lineWriter) flush() {
 	line := bytes.TrimSuffix(w.line, []byte("\r"))
-	text := string(w.redactor.prefix(line, min(len(line), maxLine)))
+	text := string(w.redactor.part(line, 0, min(len(line), maxLine)))
 	if len(line) > maxLine {
 		text += " [cut at 64 KiB]"
 	}

@@ -68,17 +68,17 @@ func (r *Redactor) String(text string) string {
 }
 
 // Bytes returns text without secrets: text itself if it holds none.
-func (r *Redactor) Bytes(text []byte) []byte { return r.prefix(text, len(text)) }
+func (r *Redactor) Bytes(text []byte) []byte { return r.part(text, 0, len(text)) }
 
-// prefix redacts text[:n], also where a secret runs on past n. Secrets that overlap share one mask,
+// part redacts text[from:n], also where a secret runs past either end. Secrets that overlap share one mask,
 // so that replacing one leaves no piece of another.
-func (r *Redactor) prefix(text []byte, n int) []byte {
+func (r *Redactor) part(text []byte, from, n int) []byte {
 	spans := r.find(text)
 	if len(spans) == 0 {
-		return text[:n]
+		return text[from:n]
 	}
 	var out []byte
-	done := 0
+	done := from
 	for _, s := range spans {
 		if s.start >= n {
 			break

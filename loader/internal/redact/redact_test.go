@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math/rand/v2"
 	"net/url"
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 )
 
 func marshal(value any) string {
@@ -131,6 +133,34 @@ func TestSecretAcrossTheCutOfALongLine(t *testing.T) {
 	got := lines(New([]string{"hunter2"}), padding, "hunter2", padding, "\nnext\n")
 	if !slices.Equal(got, []string{padding + "[redacted] [cut at 64 KiB]", "next"}) {
 		t.Errorf("the line ends in %q", got[0][len(padding):])
+	}
+}
+
+func TestAStreamIsMaskedHoweverItIsRead(t *testing.T) {
+	r := New([]string{"abcab", "cabbage", "db://me:pw@host"})
+	pieces := []string{"abcab", "cab", "bage", "a", ":", "pw", "@", " ", "some other text that is longer than any of the secrets' forms"}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 500 {
+		var text string
+		var reads []io.Reader
+		for range random.IntN(12) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		for rest := text; rest != ""; {
+			n := 1 + random.IntN(min(len(rest), 9))
+			reads, rest = append(reads, strings.NewReader(rest[:n])), rest[n:]
+		}
+		if got, err := io.ReadAll(r.Reader(io.MultiReader(reads...))); err != nil || string(got) != r.String(text) {
+			t.Fatalf("%q gave %q and %v, want %q", text, got, err, r.String(text))
+		}
+	}
+}
+
+func TestAStreamIsNotHeldBack(t *testing.T) {
+	event := "data: hello\n\n"
+	got, _ := io.ReadAll(New([]string{"secret"}).Reader(io.MultiReader(strings.NewReader(event+"sec"), iotest.ErrReader(io.ErrNoProgress))))
+	if string(got) != event {
+		t.Errorf("before the stream ended, it gave %q", got)
 	}
 }
 

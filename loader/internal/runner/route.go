@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"os"
+	"regexp"
 	"sync"
 	"time"
 
@@ -54,7 +54,7 @@ func (i *Instance) EndRequests() { i.routes.end() }
 func (i *Instance) Route(prefix, name string) http.Handler {
 	proxy := &httputil.ReverseProxy{
 		Transport: i.routes.transport, BufferPool: copyBuffers{}, ErrorHandler: i.routeFailed, ErrorLog: quietProxy(),
-		ModifyResponse: i.maskFailure,
+		ModifyResponse: i.maskResponse,
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out.URL.Scheme, r.Out.URL.Host = "http", "plugin"
 			r.SetXForwarded()
@@ -78,24 +78,36 @@ func (i *Instance) Route(prefix, name string) http.Handler {
 	})
 }
 
-// maskFailure hides the plugin's secrets in the start of an error response: that is where a handler
-// repeats an error that quotes one, and the caller may be anybody. Other responses stream unread.
-func (i *Instance) maskFailure(response *http.Response) error {
-	if response.StatusCode < http.StatusBadRequest || len(i.spec.Config.Secrets) == 0 {
+// maskResponse hides the plugin's secrets in a response's headers, and in its body if that is text or an
+// error: the caller may be anybody. A mask would corrupt any other body.
+func (i *Instance) maskResponse(response *http.Response) error {
+	if i.secrets == nil {
 		return nil
 	}
-	start, err := io.ReadAll(io.LimitReader(response.Body, copyBufferSize))
-	masked := i.secrets.Bytes(start)
-	if len(masked) != len(start) {
-		response.ContentLength = -1
-		response.Header.Del("Content-Length")
+	for name, values := range response.Header {
+		for n, value := range values {
+			if name != "Content-Length" {
+				values[n] = i.secrets.String(value)
+			}
+		}
+	}
+	isText := textType().MatchString(response.Header.Get("Content-Type")) && response.Header.Get("Content-Encoding") == ""
+	hasBody := response.Body != http.NoBody && response.StatusCode >= http.StatusOK
+	if !hasBody || !isText && response.StatusCode < http.StatusBadRequest {
+		return nil
 	}
 	response.Body = struct {
 		io.Reader
 		io.Closer
-	}{io.MultiReader(bytes.NewReader(masked), response.Body), response.Body}
-	return err
+	}{i.secrets.Reader(response.Body), response.Body}
+	response.ContentLength = -1
+	response.Header.Del("Content-Length")
+	return nil
 }
+
+var textType = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^text/|^[^;]*(json|[/+]xml|yaml|javascript|urlencoded)\s*(;|$)`)
+})
 
 // RefuseBody answers a request whose body is over the limit for routes.
 func RefuseBody(w http.ResponseWriter, limit int64) {

@@ -71,7 +71,7 @@ func (p *Process) startConfined(spec Spec, exe *executable, abi int) error {
 		answered = p.unanswered == nil
 	}
 	if spec.Server && spec.Network != nil && !answered {
-		return fmt.Errorf("%w, and this server needs the network: %w", ErrNoSockets, p.unanswered)
+		return noSockets(p.unanswered)
 	}
 	plan, err := newPlan(spec, p.Pid(), abi, answered)
 	if err != nil {

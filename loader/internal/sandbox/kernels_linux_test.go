@@ -148,8 +148,8 @@ func TestWithNoListener(t *testing.T) {
 		t.Errorf("an SDK plugin got %q", got)
 	}
 	spec.Server = true
-	if _, err := Start(spec); !errors.Is(err, ErrNoSockets) {
-		t.Errorf("a server that needs the network got %v", err)
+	if _, err := Start(spec); !errors.Is(err, ErrNoSockets) || fmt.Sprint(CheckSockets()) != err.Error() {
+		t.Errorf("a server that needs the network got %v, and a check says %v", err, CheckSockets())
 	}
 	dir := t.TempDir()
 	output(t, Spec{Executable: child, Server: true, Own: []string{dir}, Dir: dir}, "create file 666")

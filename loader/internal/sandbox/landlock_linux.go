@@ -91,8 +91,7 @@ func (r *ruleset) allowCertificates(path string) {
 type ruleset struct {
 	*os.File
 	governed uint64
-	// held are granted files that must stay open for as long as the plugin runs.
-	held []*os.File
+	keeper
 	// writable are the files and folders with write rights.
 	writable []os.FileInfo
 }
@@ -128,7 +127,7 @@ func newRuleset(abi int) (*ruleset, error) {
 	if errno != 0 {
 		return nil, fmt.Errorf("creating a Landlock ruleset: %w", errno)
 	}
-	return &ruleset{File: os.NewFile(fd, "ruleset"), governed: attr.Handled_access_fs}, nil
+	return &ruleset{File: os.NewFile(fd, "ruleset"), governed: attr.Handled_access_fs, keeper: newKeeper()}, nil
 }
 
 // allowPlugin adds all that a plugin may reach, and returns what each granted path named.
@@ -182,27 +181,6 @@ func (r *ruleset) allowGrant(path string, rights uint64) (os.FileInfo, error) {
 		return nil, unix.ELOOP
 	}
 	return info, r.allow(file, rights)
-}
-
-func (r *ruleset) closeOrHold(file *os.File) {
-	if forgetsInodes(int(file.Fd())) {
-		r.held = append(r.held, file)
-	} else {
-		file.Close()
-	}
-}
-
-// forgetsInodes reports whether the file's file system may give it a new inode once nothing has it
-// open. A rule belongs to the inode, and would be lost. WSL2 mounts Windows drives with 9p.
-func forgetsInodes(fd int) bool {
-	var fs unix.Statfs_t
-	return unix.Fstatfs(fd, &fs) == nil && (fs.Type == unix.V9FS_MAGIC || fs.Type == unix.PROC_SUPER_MAGIC)
-}
-
-func (r *ruleset) release() {
-	for _, file := range r.held {
-		file.Close()
-	}
 }
 
 func (r *ruleset) allow(file *os.File, rights uint64) error {

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/openclaw-go/openclaw/loader/internal/sandbox/internal/broker"
 )
 
 // Try goes through a whole confined start, since a kernel may promise more than it does. The process
@@ -46,6 +48,18 @@ func Try(programs, data string) (notes []string, err error) {
 	}
 	_, err = os.Stat(written)
 	return notes, err
+}
+
+// CheckSockets returns the [ErrNoSockets] that a server with a network grant would get on this machine, or nil.
+func CheckSockets() error {
+	if err := broker.Available(); err != nil {
+		return noSockets(err)
+	}
+	return nil
+}
+
+func noSockets(reason error) error {
+	return fmt.Errorf("%w, and this server needs the network: %w", ErrNoSockets, reason)
 }
 
 func mountedNoExec(path string) bool {

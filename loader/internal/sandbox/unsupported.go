@@ -20,3 +20,6 @@ func InMemory(string) bool { return false }
 
 // Try starts a confined process, where there is a sandbox.
 func Try(programs, data string) (notes []string, err error) { return nil, ErrUnavailable }
+
+// CheckSockets has nothing to add where there is no sandbox at all.
+func CheckSockets() error { return nil }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 
 	"github.com/coder/websocket"
 )
@@ -19,6 +20,10 @@ func (s *specimen) route(name string) http.HandlerFunc {
 			fmt.Fprint(w, size)
 		case "failing":
 			http.Error(w, "refused "+s.config.Token+" upstream", http.StatusBadGateway)
+		case "telling":
+			w.Header().Set("Location", "/?token="+s.config.Token)
+			w.Header().Set("Content-Type", r.URL.Query().Get("type"))
+			fmt.Fprint(w, strings.Repeat(" ", 100<<10), s.config.Token)
 		case "events":
 			w.Header().Set("Content-Type", "text/event-stream")
 			fmt.Fprint(w, "data: first\n\n")

@@ -18,18 +18,23 @@ import (
 
 // Check says why the host could not answer the calls of its child pid, or returns nil.
 func Check(pid int) error {
-	if err := probe(); err != nil {
+	if err := Available(); err != nil {
 		return err
 	}
 	memory, err := os.OpenFile("/proc/"+strconv.Itoa(pid)+"/mem", os.O_RDWR, 0)
 	if err != nil {
-		return fmt.Errorf("the host may not read its child's memory, as when kernel.yama.ptrace_scope is above 1 (%w)", err)
+		return fmt.Errorf("the host may not read its child's memory (%w)", err)
 	}
 	return memory.Close()
 }
 
-// probe makes a listener for a thread of its own, which ends with the probe.
-var probe = sync.OnceValue(func() error {
+// Available is as much of [Check] as can be known with no child.
+var Available = sync.OnceValue(func() error {
+	scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope")
+	if string(scope) == "3\n" || string(scope) == "2\n" && os.Getuid() != 0 {
+		return errors.New("the host may not read its child's memory, since kernel.yama.ptrace_scope is above 1")
+	}
+	// The listener is tried on a thread of its own, which ends with the goroutine.
 	result := make(chan error)
 	go func() {
 		runtime.LockOSThread()

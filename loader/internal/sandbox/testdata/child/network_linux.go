@@ -105,26 +105,21 @@ func race(args []string) (any, error) {
 	return "both outcomes", nil
 }
 
-// hoard opens sockets until it is refused, closes them, and opens as many again.
-func hoard([]string) (any, error) {
-	var held []int
-	open := func() error {
-		fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
-		if err == nil {
-			held = append(held, fd)
+// hoard opens 512 sockets and then one more, closes them, and does it again. It tries again after an early
+// refusal, since the host takes a moment to notice a closed socket.
+func hoard([]string) (result any, err error) {
+	for range 2 {
+		var held []int
+		for len(held) < 512 {
+			if fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0); err == nil {
+				held = append(held, fd)
+			}
 		}
-		return err
+		_, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+		result = fmt.Sprint(len(held), " then ", err)
+		for _, fd := range held {
+			syscall.Close(fd)
+		}
 	}
-	err := open()
-	for err == nil {
-		err = open()
-	}
-	most := len(held)
-	for _, fd := range held {
-		syscall.Close(fd)
-	}
-	for held = nil; len(held) < most; {
-		open()
-	}
-	return fmt.Sprint(most, " then ", err), nil
+	return result, nil
 }
