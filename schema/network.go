@@ -7,6 +7,8 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
+
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 // NetworkGrant is one entry of permissions.network. Either Host or Config is set.
@@ -79,25 +81,23 @@ func (g NetworkGrant) Covers(wanted NetworkGrant) bool {
 	return newHost(g.Host, g.Port).Matches(wanted.Host, wanted.Port)
 }
 
-// Describe says where the grant leads, to follow the words "can connect to". In format, each %s
-// stands for one of quoted, which is the manifest's own text.
-func (g NetworkGrant) Describe() (format string, quoted []any) {
-	onPort := ""
+// Describe says where the grant leads, to follow the words "can connect to".
+func (g NetworkGrant) Describe() diag.Prose {
+	var onPort diag.Prose
 	if g.Port != 0 {
-		onPort = " on port " + strconv.Itoa(g.Port)
+		onPort = diag.Sayf(" on port %d", g.Port)
 	}
-	switch address := g.Normal().String(); {
+	switch {
 	case g.Config != nil:
-		return "the address in its setting %s" + onPort, []any{g.Config.String()}
+		return diag.Sayf("the address in its setting %s", g.Config) + onPort
 	case g.Host == AnyHost:
-		return "any public address" + onPort, nil
+		return "any public address" + onPort
 	case strings.HasPrefix(g.Host, "*."):
-		return "%s, that is, every host under %s", []any{address, g.Host[2:]}
+		return diag.Sayf("%s, that is, every host under %s", g.Normal(), g.Host[2:])
 	case isLocal(g.Host):
-		return "%s, on your own machine or network", []any{address}
-	default:
-		return "%s", []any{address}
+		return diag.Sayf("%s, on your own machine or network", g.Normal())
 	}
+	return diag.Sayf("%s", g.Normal())
 }
 
 func parseGrantedHost(host string) (string, error) {

@@ -31,7 +31,7 @@ func benchPublish(b *bench) {
 		timed("run ./DIR, unchanged", func() *exec.Cmd { return b.openclaw(home, "run", "./manifests/hello", "greet", "name=Ada") }, "Hello, Ada!"))...)
 }
 
-// benchReview has one plugin of many gain a tool, which makes review look for a clash, and a line of code.
+// benchReview has one plugin of many gain a tool and a line of code. Review may take 1.5 times a validate.
 func benchReview(b *bench) {
 	inCUE := func(i int, more bool) string {
 		if !more {
@@ -51,7 +51,7 @@ func benchReview(b *bench) {
 		file     string
 		manifest func(i int, more bool) string
 		target   float64
-	}{{100, "plugin.cue", inCUE, 0}, {1000, "plugin.cue", inCUE, 1}, {1000, "plugin.json", inJSON, 1}} {
+	}{{100, "plugin.cue", inCUE, 0}, {1000, "plugin.cue", inCUE, 1 / 1.5}, {1000, "plugin.json", inJSON, 1 / 1.5}} {
 		dir, home := b.tempDir(), b.tempDir()
 		write := func(i int, more bool) {
 			writeFile(filepath.Join(dir, fmt.Sprint("p", i), c.file), c.manifest(i, more))

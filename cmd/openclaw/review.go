@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -12,13 +14,14 @@ import (
 func (a *app) reviewCommand() *cobra.Command {
 	var base string
 	var failOn []string
+	var fix, all bool
 	format, options := diag.FormatText, review.Options{Config: a.loadConfig}
 	cmd := a.jsonFlag(&cobra.Command{
 		Use:   "review (--base GITREF [PATH...] | OLD NEW)",
 		Short: "Say what a change means for callers, and what a plugin can now do",
 		Long: "Compare the working tree with the commit at which it left GITREF, or compare two manifests, folders,\n" +
 			"registry references, locks or configs. Nothing under review is built or run.\n\n" +
-			"It exits 1 for an invalid file, a version that does not admit to the change, or a lock that cannot be verified.",
+			"It exits 1 for an invalid file, a version bump that is too small, or a lock that cannot be verified.",
 		Example: "  openclaw review --base origin/main manifests\n" +
 			"  openclaw review ghcr.io/acme/plugins/github:1.2.0 ./github --fail-on permission",
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -28,8 +31,13 @@ func (a *app) reviewCommand() *cobra.Command {
 				}
 				options.FailOn = append(options.FailOn, diag.Class(name))
 			}
+			if fix {
+				options.Fix = func(note string) { a.notef("%s", diag.Line(note)) }
+			}
 			var report diag.Report
 			switch {
+			case fix && base == "":
+				return usagef("--fix needs --base, such as origin/main")
 			case base != "":
 				report, err = review.Since(cmd.Context(), base, args, options)
 			case cmd.Flags().Changed("base"):
@@ -42,13 +50,16 @@ func (a *app) reviewCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			report.Fold = isTerminal(a.stdout) && !all
 			return a.printReport(report, format)
 		},
 	})
 	cmd.Flags().StringVar(&base, "base", "", "the git `ref` that this change will be merged into")
 	cmd.Flags().StringSliceVar(&failOn, "fail-on", nil, "also exit 1 for these `classes` of change: permission, breaking, addition, code, cosmetic")
-	cmd.Flags().BoolVar(&options.Offline, "offline", false, "do not check a changed lock against its registries")
-	cmd.Flags().Var(&format, "format", "text, json, markdown, github or sarif")
+	cmd.Flags().BoolVar(&fix, "fix", false, "write the versions that the changes need into the manifests")
+	cmd.Flags().BoolVar(&all, "all", false, "on a terminal, list the cosmetic changes too")
+	cmd.Flags().BoolVar(&options.Offline, "offline", false, "do not check a changed lock against its registries, or fetch Go modules")
+	cmd.Flags().Var(&format, "format", "text, json, markdown, github, gitlab or sarif")
 	cmd.MarkFlagsMutuallyExclusive("json", "format")
 	return cmd
 }
@@ -58,8 +69,15 @@ func (a *app) printReport(report diag.Report, format diag.Format) error {
 	if a.json {
 		format = diag.FormatJSON
 	}
+	report.Colour = showsColour(a.stdout)
 	if err := report.Write(a.stdout, format); err != nil || report.OK() {
 		return err
 	}
 	return errReported
+}
+
+// showsColour heeds https://no-color.org. Of the consoles of Windows, only its Terminal reads escapes unasked.
+func showsColour(f *os.File) bool {
+	return isTerminal(f) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" &&
+		(runtime.GOOS != "windows" || os.Getenv("WT_SESSION") != "")
 }

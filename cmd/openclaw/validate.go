@@ -25,7 +25,7 @@ func (a *app) validateCommand() *cobra.Command {
 			return a.validate(paths, format)
 		},
 	})
-	cmd.Flags().Var(&format, "format", "text, json, markdown, github or sarif")
+	cmd.Flags().Var(&format, "format", "text, json, markdown, github, gitlab or sarif")
 	cmd.MarkFlagsMutuallyExclusive("json", "format")
 	return cmd
 }

@@ -86,21 +86,52 @@ type Diagnostic struct {
 	After  string `json:"after,omitempty"`
 	// Witness is a JSON input that was accepted and is now refused.
 	Witness string `json:"witness,omitempty"`
+	// OfResult is set where Witness is instead a tool's result, which was ruled out and is now possible.
+	OfResult bool `json:"-"`
+	// Tool names a new tool, whose description is After. Arguments has a line for each of its arguments.
+	Tool      string `json:"tool,omitempty"`
+	Arguments Prose  `json:"arguments,omitempty"`
+	// From names the shared files whose change brought this one about.
+	From string `json:"from,omitempty"`
+
+	// Prose is Message with its quotes marked. Without it, all of Message and Fix counts as a quote.
+	Prose Prose `json:"-"`
+	// Unfolded is set on a cosmetic change that must not be folded away.
+	Unfolded bool `json:"-"`
+	// Repeated is set when another finding tells a reader the same. Only JSON and SARIF then list this one.
+	Repeated bool `json:"-"`
+}
+
+// Said gives the message and its fix.
+func (d Diagnostic) Said() Prose {
+	fix := ""
+	if d.Fix != "" {
+		fix = "; " + d.Fix
+	}
+	if d.Prose.String() != d.Message {
+		return Sayf("%s", d.Message+fix)
+	}
+	return d.Prose + Prose(fix)
 }
 
 // String gives the diagnostic as one line that is safe on a terminal.
 func (d Diagnostic) String() string {
-	text := d.sentence()
+	place, label, rule := d.frame()
+	return Line(place + label + d.sentence() + rule)
+}
+
+// frame gives what stands around the sentence in a line of text.
+func (d Diagnostic) frame() (place, label, rule string) {
+	if place = d.Position.String(); place != "" {
+		place += ": "
+	}
 	switch {
 	case d.Class != "":
-		text = string(d.Class) + ": " + text
+		label = string(d.Class) + ": "
 	case d.Severity != Error:
-		text = d.Severity.String() + ": " + text
+		label = d.Severity.String() + ": "
 	}
-	if at := d.Position.String(); at != "" {
-		text = at + ": " + text
-	}
-	return Line(text + " [" + d.Rule + "]")
+	return place, label, " [" + d.Rule + "]"
 }
 
 // sentence is the message with its plugin and its fix, not yet escaped.
@@ -111,6 +142,9 @@ func (d Diagnostic) sentence() string {
 	}
 	if d.Fix != "" {
 		text += "; " + d.Fix
+	}
+	if d.From != "" && d.From != d.File {
+		text += " (from " + d.From + ")"
 	}
 	return text
 }

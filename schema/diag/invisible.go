@@ -17,8 +17,8 @@ func Invisible(r rune) bool {
 		unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
-// Visible spells out each [Invisible] character, for text that someone must judge.
-func Visible(s string) string {
+// visible spells out each [Invisible] character, for text that someone must judge.
+func visible(s string) string {
 	var out strings.Builder
 	for _, r := range s {
 		if Invisible(r) {

@@ -16,10 +16,13 @@ type Format string
 const (
 	FormatText     Format = "text"
 	FormatJSON     Format = "json"
-	FormatMarkdown Format = "markdown" // for a comment or a job summary
-	FormatGitHub   Format = "github"   // annotations, as GitHub Actions workflow commands
-	FormatSARIF    Format = "sarif"
+	formatMarkdown Format = "markdown" // for a comment or a job summary
+	formatGitHub   Format = "github"   // annotations, as GitHub Actions workflow commands
+	formatGitLab   Format = "gitlab"   // a code quality report
+	formatSARIF    Format = "sarif"
 )
+
+var formats = []Format{FormatText, FormatJSON, formatMarkdown, formatGitHub, formatGitLab, formatSARIF}
 
 func (f Format) String() string { return string(f) }
 
@@ -28,8 +31,8 @@ func (Format) Type() string { return "format" }
 
 // Set reads a format's name.
 func (f *Format) Set(name string) error {
-	if !slices.Contains([]Format{FormatText, FormatJSON, FormatMarkdown, FormatGitHub, FormatSARIF}, Format(name)) {
-		return fmt.Errorf("use %s, %s, %s, %s or %s", FormatText, FormatJSON, FormatMarkdown, FormatGitHub, FormatSARIF)
+	if !slices.Contains(formats, Format(name)) {
+		return fmt.Errorf("use %s", Series(formats, "or"))
 	}
 	*f = Format(name)
 	return nil
@@ -37,11 +40,25 @@ func (f *Format) Set(name string) error {
 
 // Report is the outcome of one check.
 type Report struct {
-	// Verdict is the outcome in one sentence of our own: it is not escaped as Markdown.
+	// Headline says what most needs a person, and Verdict sums up in one sentence of our own.
+	Headline Prose
 	Verdict  string
+	// Findings are printed by [Diagnostic.Rank], and within a rank in this order.
 	Findings List
+	// Plugins lists those that were compared, and differ.
+	Plugins []Plugin
 	// Purposes explains rules, by id, in the formats that list them.
 	Purposes map[string]string
+	// Colour and Fold are for the text format on a terminal. Fold only counts most cosmetic changes.
+	Colour, Fold bool
+}
+
+// Plugin is a plugin under review. It lacks Before if it is new, and After if it is removed.
+type Plugin struct {
+	ID     string `json:"id"`
+	File   string `json:"file"`
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
 }
 
 // OK reports whether no finding is an error.
@@ -49,61 +66,35 @@ func (r Report) OK() bool {
 	return !slices.ContainsFunc(r.Findings, func(d Diagnostic) bool { return d.Severity == Error })
 }
 
-// Write prints the report: problems first, then each class of change, permissions first.
-// In every format, text that came from a checked file stays text.
+// Write prints the report. In every format, text that came from a checked file stays text.
 func (r Report) Write(w io.Writer, format Format) error {
 	r.Findings = append(List{}, r.Findings...)
-	r.Findings.Sort()
-	slices.SortStableFunc(r.Findings, func(a, b Diagnostic) int { return a.Class.Rank() - b.Class.Rank() })
+	slices.SortStableFunc(r.Findings, func(a, b Diagnostic) int { return a.Rank() - b.Rank() })
+	if format != FormatJSON && format != formatSARIF {
+		r.Findings = slices.DeleteFunc(r.Findings, func(d Diagnostic) bool { return d.Repeated })
+	}
 	out := bufio.NewWriter(w)
 	switch format {
 	case FormatJSON:
 		writeJSON(out, struct {
-			OK       bool   `json:"ok"`
-			Verdict  string `json:"verdict"`
-			Findings List   `json:"findings"`
-		}{r.OK(), r.Verdict, r.Findings})
-	case FormatMarkdown:
+			OK       bool     `json:"ok"`
+			Headline Prose    `json:"headline,omitempty"`
+			Verdict  string   `json:"verdict"`
+			Plugins  []Plugin `json:"plugins,omitempty"`
+			Findings List     `json:"findings"`
+		}{r.OK(), r.Headline, r.Verdict, r.Plugins, r.Findings})
+	case formatMarkdown:
 		r.writeMarkdown(out)
-	case FormatGitHub:
+	case formatGitHub:
 		r.writeGitHub(out)
-	case FormatSARIF:
+	case formatGitLab:
+		writeJSON(out, r.gitlab())
+	case formatSARIF:
 		writeJSON(out, r.sarif())
 	default:
 		r.writeText(out)
 	}
 	return out.Flush()
-}
-
-// A detail is a labelled text that is shown in full below its finding.
-type detail struct{ label, text string }
-
-func (d Diagnostic) details() []detail {
-	return slices.DeleteFunc([]detail{{"before", d.Before}, {"after", d.After}, {"now refused", d.Witness}},
-		func(d detail) bool { return d.text == "" })
-}
-
-// paragraph is the sentence with its details, escaped for a terminal.
-func (d Diagnostic) paragraph() string {
-	text := Line(d.sentence())
-	for _, detail := range d.details() {
-		text += "\n" + detail.label + ": " + Text(detail.text)
-	}
-	return Visible(text)
-}
-
-func (r Report) writeText(out *bufio.Writer) {
-	for _, d := range r.Findings {
-		fmt.Fprintln(out, notCommand(Visible(d.String())))
-		for _, detail := range d.details() {
-			// The bar keeps a line of the text from passing for a finding, or for a command to a CI runner.
-			text := strings.ReplaceAll(Visible(Text(detail.text)), "\n", "\n      | ")
-			fmt.Fprintln(out, notCommand("    "+detail.label+": "+text))
-		}
-	}
-	if r.Verdict != "" {
-		fmt.Fprintln(out, Line(r.Verdict))
-	}
 }
 
 // notCommand keeps a CI runner from obeying a line of its log. GitHub's looks for "::" at the start

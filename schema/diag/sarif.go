@@ -21,7 +21,8 @@ type (
 				Rules []sarifRule `json:"rules,omitempty"`
 			} `json:"driver"`
 		} `json:"tool"`
-		Results []sarifResult `json:"results"`
+		ColumnKind string        `json:"columnKind"`
+		Results    []sarifResult `json:"results"`
 	}
 	sarifRule struct {
 		ID               string    `json:"id"`
@@ -54,7 +55,7 @@ type (
 )
 
 func (r Report) sarif() sarifLog {
-	run := sarifRun{Results: []sarifResult{}}
+	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	driver := &run.Tool.Driver
 	driver.Name = "openclaw"
 	// Even in plain text, SARIF reads [text](uri) as a link and {0} as an argument.

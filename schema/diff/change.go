@@ -2,33 +2,20 @@
 //
 // [Widens] is the one function that decides whether a plugin can do more; consent asks it, and
 // the lock stores its input, [Grants]. [Compare] adds what changes for callers, and
-// [CheckVersion] says whether the new version number admits to it.
+// [CheckVersion] says whether the version bump is large enough.
 package diff
 
 import (
 	"encoding/json"
-	"fmt"
 
 	"github.com/openclaw-go/openclaw/schema/diag"
-)
-
-// Class says what kind of change one is.
-type Class = diag.Class
-
-// The classes of change.
-const (
-	Permission = diag.Permission
-	Breaking   = diag.Breaking
-	Addition   = diag.Addition
-	Code       = diag.Code
-	Cosmetic   = diag.Cosmetic
 )
 
 // Change is one difference between two manifests.
 type Change struct {
 	// Rule is a stable id, one of [Rules].
-	Rule  string `json:"rule"`
-	Class Class  `json:"class"`
+	Rule  string     `json:"rule"`
+	Class diag.Class `json:"class"`
 	// Path leads to the change in the new manifest or, for a removal, to where it was.
 	Path []string `json:"path,omitempty"`
 	// Message has the plugin as its unspoken subject: "can connect to example.com:443".
@@ -39,31 +26,40 @@ type Change struct {
 	After  string `json:"after,omitempty"`
 	// Witness is an input that the validator accepts under the old schema and refuses under the new.
 	Witness json.RawMessage `json:"witness,omitempty"`
+	// Tool names a new tool, and Arguments has a line for each of its arguments.
+	Tool      string     `json:"tool,omitempty"`
+	Arguments diag.Prose `json:"arguments,omitempty"`
+
+	// prose is Message with the manifest's own text marked.
+	prose    diag.Prose
+	ofResult bool
 }
 
 // Diagnostic turns the change into a finding that does not by itself fail a check.
 func (c Change) Diagnostic(plugin string, at diag.Position) diag.Diagnostic {
 	severity := diag.Note
-	if c.Class == Permission || c.Class == Breaking {
+	if c.Class == diag.Permission || c.Class == diag.Breaking {
 		severity = diag.Warning
 	}
 	return diag.Diagnostic{
 		Position: at, Rule: c.Rule, Severity: severity, Message: c.Message,
 		Plugin: plugin, Class: c.Class, Before: c.Before, After: c.After, Witness: string(c.Witness),
+		Tool: c.Tool, Arguments: c.Arguments, Prose: c.prose, OfResult: c.ofResult, Unfolded: c.Rule == serverDescribed.ID,
 	}
 }
 
 // Rule is one kind of finding.
 type Rule struct {
 	ID    string
-	Class Class
+	Class diag.Class
 	// Purpose says when the rule is reported.
 	Purpose string
 }
 
-// Change reports the rule at a path.
+// Change reports the rule at a path. As for [diag.Sayf], format holds our words and args the text that they quote.
 func (r Rule) Change(path []string, format string, args ...any) Change {
-	return Change{Rule: r.ID, Class: r.Class, Path: path, Message: fmt.Sprintf(format, args...)}
+	prose := diag.Sayf(format, args...)
+	return Change{Rule: r.ID, Class: r.Class, Path: path, Message: prose.String(), prose: prose}
 }
 
 // changes collects what a comparison finds.

@@ -4,17 +4,14 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/diff/internal/compat"
 )
 
-// schemaTime bounds the comparison of one manifest's schemas. What is left over is possibly breaking.
-const schemaTime = 10 * time.Second
-
 // Compare lists every change from prev to next, by class, beginning with those of [Widens].
-// The order of lists and keys is no change. With no prev, all of next is new.
+// Neither the version nor the order of lists and keys is a change. With no prev, all of next is new.
 func Compare(prev, next *schema.Manifest) []Change {
 	found := changes(Widens(prev, next))
 	for i, change := range found {
@@ -22,14 +19,14 @@ func Compare(prev, next *schema.Manifest) []Change {
 	}
 	found.serverDetails(prev, next)
 	if prev == nil {
-		found.toolChanges(nil, next.Tools, time.Time{})
+		found.toolChanges(nil, next.Tools, nil)
 		return found
 	}
-	deadline := time.Now().Add(schemaTime)
+	budget := new(compat.Budget)
 	found.withdrawals(prev, next)
 	found.details(prev, next)
-	found.schemas("config", at("configSchema"), prev.ConfigSchema, next.ConfigSchema, deadline)
-	found.toolChanges(prev.Tools, next.Tools, deadline)
+	found.schemas("config", at("configSchema"), prev.ConfigSchema, next.ConfigSchema, budget)
+	found.toolChanges(prev.Tools, next.Tools, budget)
 	found.entryChanges(prev, next)
 	found.narrowings(GrantsOf(prev), GrantsOf(next))
 	slices.SortStableFunc(found, func(a, b Change) int { return a.Class.Rank() - b.Class.Rank() })
@@ -57,9 +54,6 @@ func (cs *changes) details(prev, next *schema.Manifest) {
 	if prev.ID != next.ID {
 		cs.add(idChanged, at("id"), "had the id %s, and now has %s", prev.ID, next.ID)
 	}
-	if prev.Version != next.Version {
-		cs.add(versionChanged, at("version"), "goes from version %s to %s", prev.Version, next.Version)
-	}
 	cs.text(detailChanged, at("name"), "its name", prev.Name, next.Name)
 	cs.text(detailChanged, at("description"), "its description", prev.Description, next.Description)
 	cs.text(detailChanged, at("license"), "its licence", prev.License, next.License)
@@ -67,7 +61,7 @@ func (cs *changes) details(prev, next *schema.Manifest) {
 }
 
 // text reports a text that differs, in full.
-func (cs *changes) text(r Rule, path []string, what, before, after string) {
+func (cs *changes) text(r Rule, path []string, what diag.Prose, before, after string) {
 	if before != after {
 		change := r.Change(path, "changes %s", what)
 		change.Before, change.After = before, after
@@ -75,7 +69,7 @@ func (cs *changes) text(r Rule, path []string, what, before, after string) {
 	}
 }
 
-func (cs *changes) toolChanges(prev, next map[string]schema.Tool, deadline time.Time) {
+func (cs *changes) toolChanges(prev, next map[string]schema.Tool, budget *compat.Budget) {
 	for _, name := range without(sortedKeys(prev), sortedKeys(next)) {
 		cs.add(toolRemoved, at("tools"), "removes the tool %s", name)
 	}
@@ -85,7 +79,7 @@ func (cs *changes) toolChanges(prev, next map[string]schema.Tool, deadline time.
 		had, known := prev[name]
 		if !known {
 			change := toolAdded.Change(at("tools", name), "adds the tool %s", name)
-			change.After = tool.Description
+			change.Tool, change.After, change.Arguments = name, tool.Description, compat.Properties(tool.InputSchema)
 			*cs = append(*cs, change)
 			continue
 		}
@@ -98,14 +92,14 @@ func (cs *changes) toolChanges(prev, next map[string]schema.Tool, deadline time.
 		if tool.Optional && !had.Optional {
 			cs.add(toolOptional, field("optional"), "lets the operator switch off the tool %s", name)
 		}
-		cs.text(toolDescribed, field("description"), "the description of the tool "+name, had.Description, tool.Description)
-		cs.schemas("tool "+name, field("inputSchema"), had.InputSchema, tool.InputSchema, deadline)
+		cs.text(toolDescribed, field("description"), diag.Sayf("the description of the tool %s", name), had.Description, tool.Description)
+		cs.schemas(diag.Sayf("tool %s", name), field("inputSchema"), had.InputSchema, tool.InputSchema, budget)
 		cs.toolKeyChanges(name, had, tool)
-		cs.resultChanges(name, had, tool, deadline)
+		cs.resultChanges(name, had, tool, budget)
 	}
 }
 
-func (cs *changes) schemas(subject string, path []string, prev, next json.RawMessage, deadline time.Time) {
+func (cs *changes) schemas(subject diag.Prose, path []string, prev, next json.RawMessage, budget *compat.Budget) {
 	byKind := [...]Rule{
 		compat.RequiredAdded: requiredAdded, compat.PropertyRemoved: propertyRemoved, compat.TypeNarrowed: typeNarrowed,
 		compat.EnumNarrowed: enumNarrowed, compat.BoundNarrowed: boundNarrowed, compat.PatternNarrowed: patternNarrowed,
@@ -113,14 +107,18 @@ func (cs *changes) schemas(subject string, path []string, prev, next json.RawMes
 		compat.Undecided: schemaUndecided, compat.PropertyAdded: propertyAdded, compat.Widened: schemaWidened,
 		compat.TextChanged: schemaDescribed, compat.DefaultChanged: defaultChanged, compat.Rewritten: schemaRewritten,
 	}
-	for _, f := range compat.Compare(prev, next, deadline) {
-		change := byKind[f.Kind].Change(slices.Concat(path, f.Path), "%s: %s", subject, f.Message)
-		if f.Kind == compat.Undecided {
-			change.Message += ", which is possibly breaking"
-		}
-		change.Before, change.After, change.Witness = f.Before, f.After, f.Witness
-		*cs = append(*cs, change)
+	for _, f := range compat.Compare(prev, next, budget) {
+		*cs = append(*cs, schemaChange(byKind[f.Kind], subject, path, f))
 	}
+}
+
+func schemaChange(r Rule, subject diag.Prose, path []string, f compat.Finding) Change {
+	if f.Kind == compat.Undecided {
+		f.Message += ", which is possibly breaking"
+	}
+	change := r.Change(slices.Concat(path, f.Path), "%s: %s", subject, f.Message)
+	change.Before, change.After, change.Witness = f.Before, f.After, f.Witness
+	return change
 }
 
 // entryChanges finds what callers lose among hooks, routes, channels and services.
@@ -153,15 +151,15 @@ func (cs *changes) entryChanges(prev, next *schema.Manifest) {
 			continue
 		}
 		if lost := without(had.ChatTypes, channel.ChatTypes); len(lost) > 0 {
-			cs.add(channelNarrowed, at("channels", name, "chatTypes"), "drops %s chats from the channel %s", list(lost, "and"), name)
+			cs.add(channelNarrowed, at("channels", name, "chatTypes"), "drops %s chats from the channel %s", diag.Series(lost, "and"), name)
 		}
-		cs.text(detailChanged, at("channels", name, "label"), "the label of the channel "+name, had.Label, channel.Label)
-		cs.text(detailChanged, at("channels", name, "textChunkLimit"), "the longest message of the channel "+name,
+		cs.text(detailChanged, at("channels", name, "label"), diag.Sayf("the label of the channel %s", name), had.Label, channel.Label)
+		cs.text(detailChanged, at("channels", name, "textChunkLimit"), diag.Sayf("the longest message of the channel %s", name),
 			strconv.Itoa(had.TextChunkLimit), strconv.Itoa(channel.TextChunkLimit))
 	}
 	for _, name := range sortedKeys(prev.Services) {
 		if service, kept := next.Services[name]; kept {
-			cs.text(detailChanged, at("services", name, "description"), "the description of the service "+name, prev.Services[name].Description, service.Description)
+			cs.text(detailChanged, at("services", name, "description"), diag.Sayf("the description of the service %s", name), prev.Services[name].Description, service.Description)
 		} else {
 			cs.add(serviceRemoved, at("services"), "removes the service %s", name)
 		}
@@ -186,7 +184,7 @@ func (cs *changes) narrowings(prev, next Grants) {
 		before, _ := json.Marshal(prev.Hooks[name])
 		after, _ := json.Marshal(next.Hooks[name])
 		if !slices.ContainsFunc(*cs, func(c Change) bool { return len(c.Path) > 1 && slices.Equal(c.Path[:2], path) }) {
-			cs.text(permissionShrunk, path, "its "+string(name)+" hook, which can do no more than it could", string(before), string(after))
+			cs.text(permissionShrunk, path, diag.Sayf("its %s hook, which can do no more than it could", name), string(before), string(after))
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 // Widens lists what next can do that prev could not. With no prev, that is all that next can do.
@@ -62,6 +63,7 @@ func (cs *changes) tools(granted, wanted map[string]ToolGrant) {
 		had, known := granted[name]
 		if !known {
 			cs.add(toolOffered, at("tools", name), "can offer the tool %s%s", name, describeSwitches(tool))
+			(*cs)[len(*cs)-1].Tool = name
 		}
 		if tool.timeLimit() > had.timeLimit() {
 			cs.add(toolTakesLonger, at("tools", name, "timeout"), "can take %s over a call to the tool %s, not %s",
@@ -149,7 +151,7 @@ func (cs *changes) channels(granted, wanted map[string]ChannelGrant) {
 		if !known {
 			cs.add(channelAdded, at("channels", name), "can bring messages to your agents through the channel %s, say who sent them, and read the replies", name)
 		} else if kinds := without(wanted[name].ChatTypes, had.ChatTypes); len(kinds) > 0 {
-			cs.add(channelWidened, at("channels", name, "chatTypes"), "can bring messages from %s chats through the channel %s", list(kinds, "and"), name)
+			cs.add(channelWidened, at("channels", name, "chatTypes"), "can bring messages from %s chats through the channel %s", diag.Series(kinds, "and"), name)
 		}
 	}
 }

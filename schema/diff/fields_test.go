@@ -76,7 +76,8 @@ func TestNoFieldChangesWithoutAFinding(t *testing.T) {
 	withServer := manifest(t, server(`"args": [["a"]], "env": {"x": "a"}, "omit": ["a"], "instructions": "I."`))
 	definition, _ := jsoncheck.Decode(schema.JSONSchema())
 	eachField(definition.(map[string]any), nil, func(path []string, field map[string]any) {
-		if _, fixed := field["const"]; fixed || path[0] == "$schema" { // which is not part of the result
+		if _, fixed := field["const"]; fixed || path[0] == "$schema" || path[0] == "version" {
+			// The first is not part of the result, and the version is for CheckVersion.
 			return
 		}
 		original := withSDK

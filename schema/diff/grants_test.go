@@ -5,6 +5,8 @@ import (
 	"errors"
 	"reflect"
 	"testing"
+
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 func TestGrantsSurviveTheLock(t *testing.T) {
@@ -73,28 +75,28 @@ func TestWantsPermission(t *testing.T) {
 func TestVersionRule(t *testing.T) {
 	for _, c := range []struct {
 		from, to string
-		class    Class
+		class    diag.Class
 		use      string
 	}{
 		{"1.2.3", "1.2.3", "", ""},
 		{"1.2.3", "1.2.2", "", "1.2.3"},
-		{"1.2.3", "1.2.3", Cosmetic, "1.2.4"},
-		{"1.2.3", "1.2.3+b", Code, "1.2.4"},
-		{"1.2.3", "1.2.4", Code, ""},
-		{"1.2.3", "1.2.9", Addition, "1.3.0"},
-		{"1.2.3", "1.2.4", Permission, "1.3.0"},
-		{"1.2.3", "1.3.0-rc.1", Permission, ""},
-		{"1.2.3", "1.9.0", Breaking, "2.0.0"},
-		{"1.2.3", "1.0.0", Breaking, "2.0.0"},
-		{"1.2.3", "3.1.0", Breaking, ""},
-		{"0.2.3", "0.2.4", Breaking, "0.3.0"},
-		{"0.2.3", "0.3.0", Breaking, ""},
-		{"0.2.3", "0.2.4", Addition, "0.3.0"},
-		{"2.0.0-rc.1", "2.0.0-rc.2", Breaking, ""},
-		{"2.0.0-rc.1", "2.0.0-rc.1", Code, "2.0.0"},
-		{"1.3.0-rc.1", "1.3.0", Addition, ""},
-		{"1.3.0-rc.1", "1.3.0", Breaking, "2.0.0"},
-		{"1.3.1-rc.1", "1.3.1", Addition, "1.4.0"},
+		{"1.2.3", "1.2.3", diag.Cosmetic, "1.2.4"},
+		{"1.2.3", "1.2.3+b", diag.Code, "1.2.4"},
+		{"1.2.3", "1.2.4", diag.Code, ""},
+		{"1.2.3", "1.2.9", diag.Addition, "1.3.0"},
+		{"1.2.3", "1.2.4", diag.Permission, "1.3.0"},
+		{"1.2.3", "1.3.0-rc.1", diag.Permission, ""},
+		{"1.2.3", "1.9.0", diag.Breaking, "2.0.0"},
+		{"1.2.3", "1.0.0", diag.Breaking, "2.0.0"},
+		{"1.2.3", "3.1.0", diag.Breaking, ""},
+		{"0.2.3", "0.2.4", diag.Breaking, "0.3.0"},
+		{"0.2.3", "0.3.0", diag.Breaking, ""},
+		{"0.2.3", "0.2.4", diag.Addition, "0.3.0"},
+		{"2.0.0-rc.1", "2.0.0-rc.2", diag.Breaking, ""},
+		{"2.0.0-rc.1", "2.0.0-rc.1", diag.Code, "2.0.0"},
+		{"1.3.0-rc.1", "1.3.0", diag.Addition, ""},
+		{"1.3.0-rc.1", "1.3.0", diag.Breaking, "2.0.0"},
+		{"1.3.1-rc.1", "1.3.1", diag.Addition, "1.4.0"},
 	} {
 		prev, next := manifest(t, `"version": "`+c.from+`"`), manifest(t, `"version": "`+c.to+`"`)
 		changes := Compare(prev, next)

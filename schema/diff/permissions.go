@@ -5,10 +5,10 @@ package diff
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 )
 
@@ -73,8 +73,7 @@ func (cs *changes) permissions(granted, wanted Grants) {
 		case err != nil:
 			cs.add(networkWidened, path, "can connect to %s", text)
 		default:
-			format, quoted := grant.Describe()
-			cs.add(networkWidened, path, "can connect to %s%s", fmt.Sprintf(format, quoted...), byDefault(wanted.Defaults[key]))
+			cs.add(networkWidened, path, "can connect to %s%s", grant.Describe(), byDefault(wanted.Defaults[key]))
 		}
 	}
 	if path := at("permissions", "workspace"); !granted.Workspace.Covers(wanted.Workspace) {
@@ -130,11 +129,11 @@ func (cs *changes) narrowedPermissions(prev, next Grants) {
 		}
 	}
 	if !next.Workspace.Covers(prev.Workspace) {
-		cs.add(permissionShrunk, at("permissions", "workspace"), "no longer asks to %s the workspace", prev.Workspace)
+		cs.add(permissionShrunk, at("permissions", "workspace"), "no longer asks to %s the workspace", diag.Prose(prev.Workspace))
 	}
 	for _, path := range sortedKeys(prev.Files) {
 		if !next.Files[path].Covers(prev.Files[path]) {
-			cs.add(permissionShrunk, at("permissions", "files"), "no longer asks to %s the files at %s", prev.Files[path], path)
+			cs.add(permissionShrunk, at("permissions", "files"), "no longer asks to %s the files at %s", diag.Prose(prev.Files[path]), path)
 		}
 	}
 	if next.MemoryMiB < prev.MemoryMiB {
@@ -144,7 +143,7 @@ func (cs *changes) narrowedPermissions(prev, next Grants) {
 
 // DecidedBy says what a setting decides, such as "where it can connect", if a grant refers to that
 // setting, to a value around it or to one within it. For any other setting it gives "".
-func (g Grants) DecidedBy(setting []string) string {
+func (g Grants) DecidedBy(setting []string) diag.Prose {
 	overlaps := func(granted schema.ConfigPath) bool {
 		return granted != nil && granted[:min(len(granted), len(setting))].Covers(setting)
 	}
@@ -155,17 +154,17 @@ func (g Grants) DecidedBy(setting []string) string {
 	}
 	for _, text := range sortedKeys(g.Files) {
 		if granted, _ := schema.ParseFileGrant(text); overlaps(granted) {
-			return "which files it can " + string(g.Files[text])
+			return diag.Sayf("which files it can %s", g.Files[text])
 		}
 	}
 	return ""
 }
 
-func byDefault(values []string) string {
+func byDefault(values []string) diag.Prose {
 	if len(values) == 0 {
 		return ""
 	}
-	return ", by default " + list(values, "or")
+	return ", by default " + diag.Series(values, "or")
 }
 
 // defaultPath is where a setting's default is usually written.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 )
 
@@ -75,7 +76,7 @@ func TestNoPermissionWidensWithoutAFinding(t *testing.T) {
 				var locked Grants
 				stored, _ := json.Marshal(GrantsOf(prev))
 				_ = json.Unmarshal(stored, &locked)
-				isPermission := func(c Change) bool { return c.Class == Permission }
+				isPermission := func(c Change) bool { return c.Class == diag.Permission }
 				if !slices.ContainsFunc(Compare(prev, next), isPermission) || len(Exceeds(locked, GrantsOf(next))) == 0 {
 					t.Errorf("%+v widens to %+v unnoticed", prev.Permissions, next.Permissions)
 				}

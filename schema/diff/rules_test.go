@@ -166,8 +166,8 @@ var fixtures = []struct{ before, after, want string }{
 		input(`"$defs": {"n": {"type": "object", "properties": {"v": {"type": "number", "maximum": 3}, "next": {"$ref": "#/$defs/n"}}}}, "properties": {"a": {"type": "array", "items": {"$ref": "#/$defs/n"}}}`),
 		`bound-narrowed: tool t: "a.*.v" must now be at most 3 {"a":[{"v":4}]}`},
 	{property(`{"type": "string"}`), property(`{"type": "string", "not": {"const": "root"}}`), `schema-narrowed: tool t: "a" has a new or changed "not" {"a":"root"}`},
-	{property(`{"type": "string", "pattern": "^[a-z]+$"}`), property(`{"type": "string", "pattern": "^[a-z0-9]+$"}`),
-		`possibly-breaking: tool t: "a" must now match the pattern "^[a-z0-9]+$", which is possibly breaking`},
+	{property(`{"type": "string", "pattern": "^[a-z]+$"}`), property(`{"type": "string", "pattern": "^[a-z]+$|^[0-9]+$"}`),
+		`possibly-breaking: tool t: "a" must now match the pattern "^[a-z]+$|^[0-9]+$", which is possibly breaking`},
 	{``, `"configSchema": {"type": "object", "properties": {"k": {"type": "string"}}, "required": ["k"]}`, `required-added: config: "k" is now required {}
 		property-added: config: "k" is a new property`},
 
@@ -212,7 +212,7 @@ var fixtures = []struct{ before, after, want string }{
 	{`"withdrawn": {"0.9.0": "It leaks."}`, ``, `withdrawal-dropped: no longer withdraws version 0.9.0; the reason was: It leaks.`},
 	{``, `"deprecated": "Use q."`, `deprecation-changed: is deprecated: Use q.`},
 	{``, `"license": "MIT"`, `detail-changed: changes its licence`},
-	{``, `"version": "1.0.1"`, `version-changed: goes from version 1.0.0 to 1.0.1`},
+	{``, `"version": "1.0.1"`, ``},
 
 	{hosts(`"a.example", "b.example"`) + `,` + input(`"required": ["a", "b"], "properties": {"a": {"enum": [1, 2]}, "b": {"type": ["string", "null"]}}`),
 		hosts(`"B.example:443", "a.example"`) + `,` + input(`"properties": {"b": {"type": ["null", "string"]}, "a": {"enum": [2.0, 1]}}, "required": ["b", "a"]`), ``},

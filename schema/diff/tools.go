@@ -2,10 +2,10 @@ package diff
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/diff/internal/compat"
 )
 
@@ -38,7 +38,7 @@ func (t ToolGrant) timeLimit() time.Duration {
 // toolKeyChanges finds the changes to a tool's title, time limit and annotations that are not permissions.
 func (cs *changes) toolKeyChanges(name string, had, tool schema.Tool) {
 	field := func(key string) []string { return at("tools", name, key) }
-	cs.text(toolDescribed, field("title"), "the title of the tool "+name, had.Title, tool.Title)
+	cs.text(toolDescribed, field("title"), diag.Sayf("the title of the tool %s", name), had.Title, tool.Title)
 	if !had.ReadOnly && !had.MayDestroy() && tool.MayDestroy() {
 		cs.add(toolDestroys, field("destructive"), "no longer promises that the tool %s destroys nothing", name)
 	}
@@ -49,12 +49,12 @@ func (cs *changes) toolKeyChanges(name string, had, tool schema.Tool) {
 	if after < before {
 		cs.add(permissionShrunk, field("timeout"), "gives the tool %s %s for a call, down from %s", name, after, before)
 	} else {
-		cs.text(detailChanged, field("timeout"), "the time limit of the tool "+name, had.Timeout, tool.Timeout)
+		cs.text(detailChanged, field("timeout"), diag.Sayf("the time limit of the tool %s", name), had.Timeout, tool.Timeout)
 	}
 }
 
 // resultChanges proves that a tool's new output schema promises all that the old one did.
-func (cs *changes) resultChanges(name string, had, tool schema.Tool, deadline time.Time) {
+func (cs *changes) resultChanges(name string, had, tool schema.Tool, budget *compat.Budget) {
 	path := at("tools", name, "outputSchema")
 	switch {
 	case had.OutputSchema == nil && tool.OutputSchema != nil:
@@ -69,12 +69,9 @@ func (cs *changes) resultChanges(name string, had, tool schema.Tool, deadline ti
 		compat.PropertyAdded: outputPromised, compat.Widened: outputPromised,
 		compat.TextChanged: schemaDescribed, compat.Rewritten: schemaRewritten,
 	}
-	for _, f := range compat.CompareResults(had.OutputSchema, tool.OutputSchema, deadline) {
-		change := byKind[f.Kind].Change(slices.Concat(path, f.Path), "the result of the tool %s: %s", name, f.Message)
-		if f.Kind == compat.Undecided {
-			change.Message += ", which is possibly breaking"
-		}
-		change.Before, change.After, change.Witness = f.Before, f.After, f.Witness
+	for _, f := range compat.CompareResults(had.OutputSchema, tool.OutputSchema, budget) {
+		change := schemaChange(byKind[f.Kind], diag.Sayf("the result of the tool %s", name), path, f)
+		change.ofResult = true
 		*cs = append(*cs, change)
 	}
 }

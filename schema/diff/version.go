@@ -6,20 +6,18 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
-// VersionError says that a version does not admit to what changed, and which one would.
+// VersionError says that the version bump is too small for what changed, and which version would do.
 type VersionError struct {
-	Old, New string
 	// Use is the lowest release version that passes.
 	Use string
-	// Cause is a change of the kind that asks for the most; it is zero if only the version went backwards.
-	Cause Change
 	// Problem says what is wrong, without the fix.
-	Problem string
+	Problem diag.Prose
 }
 
-func (e *VersionError) Error() string { return e.Problem + "; use version " + e.Use }
+func (e *VersionError) Error() string { return e.Problem.String() + "; use version " + e.Use }
 
 type bump int
 
@@ -49,26 +47,24 @@ func CheckVersion(prev, next *schema.Manifest, changes []Change) error {
 		}
 	}
 	least := needed.after(from)
-	failure := &VersionError{Old: prev.Version, New: next.Version, Use: least.String(), Cause: cause}
+	failure := &VersionError{Use: least.String()}
 	switch {
 	case to.LessThan(from):
-		failure.Problem = fmt.Sprintf("version %s goes back from %s", to, from)
+		failure.Problem = diag.Sayf("version %s goes back from %s", to, from)
 	case needed == noBump || to.GreaterThan(from) && !release(to).LessThan(least):
 		return nil
 	default:
-		failure.Problem = fmt.Sprintf("%s needs a %s bump from %s, but the version is %s",
-			describeCause(cause), [...]string{patch: "patch", minor: "minor", major: "major"}[needed], from, to)
+		failure.Problem = diag.Sayf("%s needs a %s bump from %s, but the version is %s",
+			describeCause(cause), [...]diag.Prose{patch: "patch", minor: "minor", major: "major"}[needed], from, to)
 	}
 	return failure
 }
 
 func bumpFor(change Change, from *semver.Version) bump {
 	switch {
-	case change.Rule == versionChanged.ID:
-		return noBump
-	case change.Class == Breaking && from.Major() > 0:
+	case change.Class == diag.Breaking && from.Major() > 0:
 		return major
-	case change.Class == Code || change.Class == Cosmetic:
+	case change.Class == diag.Code || change.Class == diag.Cosmetic:
 		return patch
 	}
 	return minor
@@ -93,15 +89,15 @@ func release(v *semver.Version) *semver.Version {
 	return semver.New(v.Major(), v.Minor(), v.Patch(), "", "")
 }
 
-func describeCause(cause Change) string {
-	kind := "a change"
+func describeCause(cause Change) diag.Prose {
+	kind := diag.Prose("a change")
 	switch cause.Class {
-	case Breaking:
+	case diag.Breaking:
 		kind = "a breaking change"
-	case Permission:
+	case diag.Permission:
 		kind = "a wider permission"
-	case Addition:
+	case diag.Addition:
 		kind = "an addition"
 	}
-	return kind + " (" + cause.Message + ")"
+	return kind + " (" + cause.prose + ")"
 }

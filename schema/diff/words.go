@@ -1,15 +1,14 @@
 package diff
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
-func describeSwitches(tool ToolGrant) string {
+func describeSwitches(tool ToolGrant) diag.Prose {
 	var notes []string
 	if tool.ReadOnly {
 		notes = append(notes, "said to be read-only")
@@ -24,13 +23,13 @@ func describeSwitches(tool ToolGrant) string {
 	if len(notes) == 0 {
 		return ""
 	}
-	return " (" + strings.Join(notes, ", ") + ")"
+	return diag.Prose(" (" + strings.Join(notes, ", ") + ")")
 }
 
-func describeHook(name schema.HookName, hook schema.Hook) string {
-	calls := "every tool call"
+func describeHook(name schema.HookName, hook schema.Hook) diag.Prose {
+	calls := diag.Prose("every tool call")
 	if len(hook.Tools) > 0 && !slices.Contains(hook.Tools, "*") {
-		calls = "every call to " + list(hook.Tools, "or")
+		calls = "every call to " + diag.Series(hook.Tools, "or")
 	}
 	rewrites := hook.May != schema.MayBlock
 	switch name {
@@ -63,21 +62,17 @@ func describeHook(name schema.HookName, hook schema.Hook) string {
 	case schema.GatewayStop:
 		return "can run when the gateway stops"
 	}
-	return "can act on every " + string(name) + " event"
+	return diag.Sayf("can act on every %s event", name)
 }
 
-func describeRoute(route schema.Route) string {
-	callers := "from callers that have the gateway's token"
+func describeRoute(route schema.Route) diag.Prose {
+	callers := diag.Prose("from callers that have the gateway's token")
 	if route.Auth != schema.AuthGateway {
 		callers = "from anyone who can reach the gateway, without its token"
 	}
-	return fmt.Sprintf("can answer %s requests to %s %s", cmp.Or(route.Method, "all"), route.Path, callers)
-}
-
-// list joins items as a sentence does: "a, b and c".
-func list(items []string, conjunction string) string {
-	if last := len(items) - 1; last > 0 {
-		return strings.Join(items[:last], ", ") + " " + conjunction + " " + items[last]
+	methods := diag.Prose("all")
+	if route.Method != "" {
+		methods = diag.Sayf("%s", route.Method)
 	}
-	return strings.Join(items, "")
+	return diag.Sayf("can answer %s requests to %s %s", methods, route.Path, callers)
 }

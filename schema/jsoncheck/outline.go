@@ -180,11 +180,11 @@ func (p *Part) Member(key string) (judges []*Part, ok bool) {
 	return judges, ok
 }
 
-// Fits reports whether a tree, once given the defaults of parts, passes them all. They are parts of one outline.
-func Fits(tree any, parts ...*Part) bool {
+// Fits reports whether a tree, once given the defaults of filling, passes all of parts. They are of one outline.
+func Fits(tree any, filling, parts []*Part) bool {
 	return len(parts) == 0 || safely(func() bool {
 		var set []applied
-		for _, p := range parts {
+		for _, p := range filling {
 			set = join(set, p.node, true)
 		}
 		walk := settler{meter: &parts[0].program.meter}

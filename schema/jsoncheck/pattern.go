@@ -20,11 +20,22 @@ type pattern struct {
 	backtracking *regexp2.Regexp
 }
 
+// ParsePattern gives a schema's pattern as the validator runs it, or nil if it needs backtracking or is invalid.
+func ParsePattern(source string) *syntax.Regexp {
+	translated, ok := toRE2(source)
+	if !ok {
+		return nil
+	}
+	parsed, _ := syntax.Parse(translated, syntax.Perl)
+	return parsed
+}
+
 func compilePattern(source string) (*pattern, error) {
-	if translated, ok := toRE2(source); ok {
-		if _, err := syntax.Parse(translated, syntax.Perl); err == nil {
-			return &pattern{source: source, linear: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(translated) })}, nil
-		}
+	if ParsePattern(source) != nil {
+		return &pattern{source: source, linear: sync.OnceValue(func() *regexp.Regexp {
+			translated, _ := toRE2(source)
+			return regexp.MustCompile(translated)
+		})}, nil
 	}
 	re, err := regexp2.Compile(source, regexp2.ECMAScript|regexp2.Unicode)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
@@ -89,7 +90,12 @@ func (e *evaluation) position(pos token.Pos) diag.Position {
 	if !filepath.IsAbs(name) { // an embedded file
 		name = filepath.Join(filepath.Dir(e.request.File), name)
 	}
-	return diag.Position{File: name, Line: pos.Line(), Column: pos.Column()}
+	at := diag.Position{File: name, Line: pos.Line(), Column: pos.Column()}
+	// CUE counts bytes, and a diag.Position characters.
+	if text, end := pos.File().Content(), pos.Offset(); at.Column > 0 && at.Column <= end+1 && end <= len(text) {
+		at.Column = utf8.RuneCount(text[end-at.Column+1:end]) + 1
+	}
+	return at
 }
 
 func (e *evaluation) report(pos token.Pos, rule, message, fix string) {

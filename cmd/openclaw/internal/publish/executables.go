@@ -17,8 +17,6 @@ import (
 	"github.com/openclaw-go/openclaw/schema"
 )
 
-var defaultPlatforms = []string{"darwin/amd64", "darwin/arm64", "linux/amd64", "linux/arm64", "windows/amd64"}
-
 func (p *Publisher) platformsToBuild(to *registry.Repository) []string {
 	switch {
 	case len(p.Platforms) > 0 || len(p.Binaries) > 0:
@@ -28,7 +26,7 @@ func (p *Publisher) platformsToBuild(to *registry.Repository) []string {
 	case to.Embedded():
 		return []string{registry.ThisPlatform()}
 	}
-	return defaultPlatforms
+	return build.DefaultPlatforms
 }
 
 // executables gives a file for each platform, having checked that the plugin binds.

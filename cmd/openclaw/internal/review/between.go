@@ -31,7 +31,7 @@ type side struct {
 // Between reviews the change from prev to next. Each is a manifest, a folder or a registry
 // reference, of which only the manifest is fetched; or both are locks, or both configs.
 func Between(ctx context.Context, prev, next string, options Options) (diag.Report, error) {
-	r := &review{Options: options}
+	r := newReview(ctx, "", options)
 	var before, after side
 	defer before.close()
 	defer after.close()
@@ -51,7 +51,7 @@ func Between(ctx context.Context, prev, next string, options Options) (diag.Repo
 		r.add(p.problems...)
 	}
 	if len(before.plugins) == 1 && len(after.plugins) == 1 && !after.catalog {
-		r.compare(pair{before.plugins[0], after.plugins[0]})
+		r.compare(pair{prev: before.plugins[0], next: after.plugins[0]})
 	} else {
 		each(ctx, pairUp(before.plugins, after.plugins), r.compare)
 	}

@@ -104,7 +104,7 @@ func (g *goTree) glob(dir string, pattern []string) (files []string) {
 
 // packages gives the folders of a plugin's own packages and of those that they import from the tree. Each has
 // a label that does not depend on where the plugin lies: its path within the plugin, or its import path.
-func (g *goTree) packages(plugin string) map[string]string {
+func (g *goTree) packages(plugin, entry string) map[string]string {
 	labels := map[string]string{}
 	var queue []string
 	var own func(dir, label string)
@@ -121,19 +121,38 @@ func (g *goTree) packages(plugin string) map[string]string {
 	}
 	own(plugin, ".")
 	modules := g.module(plugin).folders
+	follow := func(importPath string) {
+		for module, root := range modules {
+			rest, found := strings.CutPrefix(importPath, module)
+			dir := path.Join(root, rest)
+			provided := module == "" && g.has(dir) || module != "" && within(importPath, module)
+			if _, seen := labels[dir]; !seen && found && provided && fs.ValidPath(dir) {
+				labels[dir], queue = importPath, append(queue, dir)
+			}
+		}
+	}
+	if dir := path.Join(plugin, entry); strings.HasPrefix(entry, ".") && labels[dir] == "" && fs.ValidPath(dir) {
+		labels[dir], queue = entry, append(queue, dir)
+	} else if entry != "" {
+		follow(entry)
+	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		for _, importPath := range g.pkg(queue[0]).imports {
-			for module, root := range modules {
-				rest, found := strings.CutPrefix(importPath, module)
-				dir := path.Join(root, rest)
-				if _, seen := labels[dir]; !seen && found && (module == "" || within(importPath, module)) && fs.ValidPath(dir) && (module != "" || g.has(dir)) {
-					labels[dir], queue = importPath, append(queue, dir)
-				}
-			}
+			follow(importPath)
 		}
 	}
 	return labels
 }
+
+// goEntry is the Go package of an MCP server, if that is not the plugin's own folder.
+func (p *plugin) goEntry() string {
+	if m := p.manifest; m != nil && m.MCP != nil && !m.RunsOnNode() && m.MCP.Entry != "." {
+		return m.MCP.Entry
+	}
+	return ""
+}
+
+func (p *plugin) packages() map[string]string { return p.code.packages(p.dir(), p.goEntry()) }
 
 // touched gives a test of whether some changed files may be code of the plugin in a folder. It errs towards yes.
 func (g *goTree) touched(changed []string) func(plugin string) bool {
@@ -160,7 +179,7 @@ func (g *goTree) touched(changed []string) func(plugin string) bool {
 		if below[plugin] || rerouted || len(shared) == 0 {
 			return below[plugin] || rerouted
 		}
-		for dir := range g.packages(plugin) {
+		for dir := range g.packages(plugin, "") {
 			if shared[dir] {
 				return true
 			}
@@ -170,10 +189,13 @@ func (g *goTree) touched(changed []string) func(plugin string) bool {
 }
 
 // sources maps the label of each file that is a plugin's code to its name in the tree.
-func (g *goTree) sources(packages map[string]string) map[string]string {
+func (p *plugin) sources(packages map[string]string) map[string]string {
+	if p.manifest.RunsOnNode() {
+		return nodeSources(p)
+	}
 	files := map[string]string{}
 	for dir, label := range packages {
-		for _, name := range g.pkg(dir).files {
+		for _, name := range p.code.pkg(dir).files {
 			files[path.Join(label, strings.TrimPrefix(name, dir+"/"))] = name
 		}
 	}
@@ -185,24 +207,24 @@ func codeChange(prev, next *plugin) (change diff.Change, at diag.Position, chang
 	if prev.code == nil || next.code == nil {
 		return change, at, false
 	}
-	had, has := prev.code.packages(prev.dir()), next.code.packages(next.dir())
+	had, has := prev.packages(), next.packages()
 	if prev.tree.root != "" && prev.tree.root != next.tree.root {
 		// A plugin that was copied out of its repository has left its imports behind, and not changed them.
 		keepCommon(prev.dir(), had, has)
 		keepCommon(next.dir(), has, had)
 	}
-	before, after := prev.code.sources(had), next.code.sources(has)
-	var differing []string
+	before, after := prev.sources(had), next.sources(has)
+	var differing []diag.Prose
 	for _, label := range keysOf(before, after) {
 		old, name := before[label], after[label]
 		if old != "" && name != "" && bytes.Equal(prev.code.content(old), next.code.content(name)) {
 			continue
 		}
 		if name == "" {
-			differing = append(differing, prev.tree.show(old)+" (no longer used)")
+			differing = append(differing, diag.Sayf("%s (no longer used)", prev.tree.show(old)))
 			continue
 		}
-		if differing = append(differing, next.tree.show(name)); at.File == "" {
+		if differing = append(differing, diag.Sayf("%s", next.tree.show(name))); at.File == "" {
 			at = next.tree.top(name)
 		}
 	}
@@ -216,14 +238,4 @@ func codeChange(prev, next *plugin) (change diff.Change, at diag.Position, chang
 func keepCommon(plugin string, packages, other map[string]string) {
 	labels := slices.Collect(maps.Values(other))
 	maps.DeleteFunc(packages, func(dir, label string) bool { return !within(dir, plugin) && !slices.Contains(labels, label) })
-}
-
-// content is what to compare of a file. For a link that leaves the tree, that is the link itself.
-func (g *goTree) content(name string) []byte {
-	data, err := g.read(name)
-	if err != nil {
-		target, _ := g.load(name, true)
-		return append([]byte(err.Error()), target...)
-	}
-	return unixLines(data)
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/openclaw-go/openclaw/loader/config"
+	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/diff"
 )
 
@@ -75,7 +76,7 @@ func (d configDiff) value(rule diff.Rule, before, after string, path ...string) 
 }
 
 // shown quotes a value, without the password of a URL.
-func shown(value string) string {
+func shown(value string) diag.Prose {
 	if value == "" {
 		return "not set"
 	}
@@ -84,19 +85,19 @@ func shown(value string) string {
 			value = strings.TrimPrefix((&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String(), prefix)
 		}
 	}
-	return `"` + value + `"`
+	return diag.Sayf("%s", `"`+value+`"`)
 }
 
 func (d configDiff) list(rule diff.Rule, before, after []string, path ...string) {
-	var parts []string
+	var parts []diag.Prose
 	if gained := missingFrom(before, after); len(gained) > 0 {
-		parts = append(parts, "gains "+strings.Join(gained, ", "))
+		parts = append(parts, "gains "+diag.Series(gained, "and"))
 	}
 	if lost := missingFrom(after, before); len(lost) > 0 {
-		parts = append(parts, "loses "+strings.Join(lost, ", "))
+		parts = append(parts, "loses "+diag.Series(lost, "and"))
 	}
 	if !slices.Equal(before, after) {
-		d.say(rule, path, "%s %s", config.FormatKey(path), cmp.Or(strings.Join(parts, " and "), "is in another order"))
+		d.say(rule, path, "%s %s", config.FormatKey(path), cmp.Or(diag.Series(parts, "and"), "is in another order"))
 	}
 }
 
@@ -198,7 +199,7 @@ func (d configDiff) entry(id string) {
 	old, had := d.before.config.Plugins[id]
 	now, has := d.after.config.Plugins[id]
 	key := func(keys ...string) []string { return config.EntryPath(id, keys...) }
-	switch off := map[bool]string{true: "is disabled", false: "leaves the config"}[has]; {
+	switch off := map[bool]diag.Prose{true: "is disabled", false: "leaves the config"}[has]; {
 	case !had && (now.Enabled || !d.before.guards(id)):
 		d.say(pluginAdded, key(), "enters the config, from %s", shown(now.Source))
 	case had && old.Enabled == now.Enabled && has:

@@ -45,10 +45,7 @@ func (r repository) mergeBase(ctx context.Context, ref string) (string, error) {
 	if err == nil {
 		return commit, nil
 	}
-	exists := func(ref string) bool {
-		_, err := r.git(ctx, "rev-parse", "--verify", "--end-of-options", ref+"^{commit}")
-		return err == nil
-	}
+	exists := func(ref string) bool { return r.commitOf(ctx, ref) != "" }
 	shallow, _ := r.git(ctx, "rev-parse", "--is-shallow-repository")
 	switch {
 	case ctx.Err() != nil:
@@ -64,6 +61,12 @@ func (r repository) mergeBase(ctx context.Context, ref string) (string, error) {
 		return "", fmt.Errorf("there is no %s here; use --base origin/%[1]s", ref)
 	}
 	return "", fmt.Errorf("there is no commit %s here; check the name, or run: git fetch %s", ref, r.fetchArguments(ctx, ref, false))
+}
+
+// commitOf gives "" if there is no such commit.
+func (r repository) commitOf(ctx context.Context, ref string) string {
+	commit, _ := r.git(ctx, "rev-parse", "--verify", "--end-of-options", ref+"^{commit}")
+	return commit
 }
 
 // fetchArguments gives what git fetch needs to make ref known, since a CI clone follows one branch only.
@@ -109,6 +112,20 @@ func (r repository) tracked(ctx context.Context) (map[string]blob, error) {
 	for _, record := range records(out) {
 		head, name, _ := strings.Cut(record, "\t") // MODE ID STAGE
 		if b, isFile := blobOf(head[:6], head[7:len(head)-2]); isFile {
+			files[name] = b
+		}
+	}
+	return files, err
+}
+
+// filesAt lists the files and links of a commit.
+func (r repository) filesAt(ctx context.Context, commit string) (map[string]blob, error) {
+	out, err := r.git(ctx, "ls-tree", "-r", "-z", commit)
+	files := map[string]blob{}
+	for _, record := range records(out) {
+		head, name, _ := strings.Cut(record, "\t")
+		fields := strings.Fields(head) // MODE TYPE ID
+		if b, isFile := blobOf(fields[0], fields[2]); isFile {
 			files[name] = b
 		}
 	}

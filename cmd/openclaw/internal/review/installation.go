@@ -148,7 +148,8 @@ func (r *review) comparable(changed bool, before, after diag.List, at diag.Posit
 		r.add(after...)
 	}
 	if len(before) > 0 && len(after) == 0 {
-		r.problem(diag.Warning, baseInvalid, "", at, "the old file is not valid, so what could not be read of it counts as new: "+before[0].String(), "")
+		r.problem(diag.Warning, baseInvalid, "", at,
+			diag.Sayf("the old file is not valid, so what could not be read of it counts as new: %s", before[0]), "")
 	}
 	return len(after) == 0
 }

@@ -26,7 +26,7 @@ var emoji = sync.OnceValue(func() *regexp.Regexp {
 // it was written, and in the source files, where it can make a line look like another.
 func (r *review) invisibles(p *plugin) {
 	flagged := map[diag.Position]bool{}
-	flag := func(at diag.Position, where, text string) {
+	flag := func(at diag.Position, where diag.Prose, text string) {
 		var hidden []string
 		for _, c := range emoji().ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "") {
 			if !diag.Invisible(c) {
@@ -49,7 +49,7 @@ func (r *review) invisibles(p *plugin) {
 			text += path[len(path)-1]
 		}
 		if strings.ContainsFunc(text, diag.Invisible) {
-			flag(p.at(path...), strings.Join(path, "."), text)
+			flag(p.at(path...), diag.Sayf("%s", strings.Join(path, ".")), text)
 		}
 		jsoncheck.Select(value, []string{"*"}, func(step []string, member any) { walk(append(slices.Clip(path), step[0]), member) })
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"golang.org/x/mod/semver"
+
 	"github.com/openclaw-go/openclaw/loader/lock"
 	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/diff"
@@ -20,6 +22,9 @@ func (r *review) locks(ctx context.Context, before, after *installation) error {
 	for _, id := range keysOf(before.lock.Plugins, after.lock.Plugins) {
 		old, had := before.lock.Plugins[id]
 		entry, has := after.lock.Plugins[id]
+		if !had || !has || !sameEntry(old.Release, entry.Release) {
+			r.noteVersions(diag.Plugin{ID: id, File: after.tree.show(after.lockName), Before: old.Version, After: entry.Version})
+		}
 		switch {
 		case !has && before.guards(id):
 			r.change(guardDisabled, id, after.lockAt(id), "leaves the lock, so its blocking hooks guard nothing")
@@ -60,6 +65,8 @@ func (r *review) releases(in *installation, id string, old, now lock.Release) {
 		r.change(sourceChanged, id, in.lockAt(id, "source"), "comes from %s, not %s", now.Source, old.Source)
 	}
 	switch {
+	case semver.Compare("v"+now.Version, "v"+old.Version) < 0:
+		r.change(releaseChanged, id, in.lockAt(id, "version"), "is downgraded from version %s to %s", old.Version, now.Version)
 	case old.Version != now.Version:
 		r.change(releaseChanged, id, in.lockAt(id, "version"), "goes from version %s to %s", old.Version, now.Version)
 	case old.Digest != now.Digest:
@@ -96,11 +103,11 @@ func (r *review) inheritance(in *installation, id string, old, now lock.Release)
 	}
 }
 
-func signedBy(release lock.Release) string {
+func signedBy(release lock.Release) diag.Prose {
 	if release.Signer == "" {
 		return "without a signature"
 	}
-	return "from the signer " + lock.Fingerprint(release.Signer)
+	return diag.Sayf("from the signer %s", lock.Fingerprint(release.Signer))
 }
 
 // grantAt finds in the lock a change whose path leads into a manifest.

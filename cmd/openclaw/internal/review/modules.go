@@ -3,7 +3,6 @@ package review
 import (
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
@@ -17,6 +16,8 @@ type module struct {
 	folders map[string]string
 	// versions holds what is required of the others, and replaced what stands in for them from outside the tree.
 	versions, replaced map[string]string
+	// language is the go line, and debug the godebug lines.
+	language, debug string
 }
 
 func (g *goTree) readModule(dir string) module {
@@ -41,6 +42,12 @@ func (g *goTree) readModule(dir string) module {
 	}
 	if file, err := modfile.Parse("go.mod", goMod, nil); err == nil {
 		replace(dir, file.Replace)
+		if file.Go != nil {
+			m.language = file.Go.Version
+		}
+		for _, setting := range file.Godebug {
+			m.debug = strings.TrimSpace(m.debug + " " + setting.Key + "=" + setting.Value)
+		}
 		for _, r := range file.Require {
 			m.versions[r.Mod.Path] = r.Mod.Version
 		}
@@ -58,55 +65,13 @@ func (g *goTree) readModule(dir string) module {
 	return m
 }
 
-// dependencyChanges words how a plugin's code from outside the tree differs. A module that is only
-// added or dropped is left out: it serves tests, or comes with a change that is reported anyway.
-func dependencyChanges(prev, next *plugin) (changes []string) {
-	if prev.code == nil || next.code == nil {
-		return nil
-	}
-	before, after := prev.code.module(prev.dir()), next.code.module(next.dir())
-	if before.file == "" || after.file == "" {
-		return nil
-	}
-	var outside []string
-	for dir := range next.code.packages(next.dir()) {
-		for _, importPath := range next.code.pkg(dir).imports {
-			if first, _, _ := strings.Cut(importPath, "/"); strings.Contains(first, ".") && after.folderOf(importPath) == "" {
-				outside = append(outside, importPath)
-			}
-		}
-	}
-	// What a dependency imports in turn cannot be seen from here. A shared go.mod requires much that the plugin never uses.
-	own := next.ownsModule()
-	for _, name := range keysOf(after.versions) {
-		imported := slices.ContainsFunc(outside, func(importPath string) bool { return within(importPath, name) })
-		if had := before.versions[name]; had != "" && had != after.versions[name] && (own || imported) {
-			changes = append(changes, name+" goes from "+had+" to "+after.versions[name])
-		}
-	}
-	for _, name := range keysOf(before.replaced, after.replaced) {
-		switch now := after.replaced[name]; {
-		case now == before.replaced[name] || !own && outside == nil:
-		case now == "":
-			changes = append(changes, name+" is no longer replaced by "+before.replaced[name])
-		default:
-			changes = append(changes, name+" is replaced by "+now)
-		}
-	}
-	return changes
-}
-
-// folderOf gives the folder to which the longest matching module of the tree leads an import, or "".
-func (m module) folderOf(importPath string) string {
+// moduleOf gives the longest path of a known module that holds a package, or "".
+func (m module) moduleOf(importPath string) string {
 	for name := range upFrom(importPath) {
-		if root, found := m.folders[name]; found {
-			return path.Join(root, strings.TrimPrefix(importPath, name))
-		}
-		if _, required := m.versions[name]; required {
-			break
+		_, inTree := m.folders[name]
+		if _, required := m.versions[name]; inTree || required {
+			return name
 		}
 	}
 	return ""
 }
-
-func (p *plugin) ownsModule() bool { return path.Dir(p.code.module(p.dir()).file) == p.dir() }

@@ -1,6 +1,8 @@
 package review
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -83,7 +85,11 @@ func asFindings(err error, file string) diag.List {
 }
 
 // A pair is one plugin before and after. Either side may be nil.
-type pair struct{ prev, next *plugin }
+type pair struct {
+	prev, next *plugin
+	// tip is the plugin as the branch that the change will join has it now, if that has moved on.
+	tip *plugin
+}
 
 // pairUp matches plugins that kept both id and folder, then those that kept their id, then their folder.
 func pairUp(prev, next []*plugin) (pairs []pair) {
@@ -104,7 +110,7 @@ func pairUp(prev, next []*plugin) (pairs []pair) {
 			if match == nil || taken[match] {
 				return false
 			}
-			pairs, taken[match] = append(pairs, pair{match, p}), true
+			pairs, taken[match] = append(pairs, pair{prev: match, next: p}), true
 			return true
 		})
 		prev = slices.DeleteFunc(prev, func(p *plugin) bool { return taken[p] })
@@ -122,60 +128,88 @@ func (r *review) compare(p pair) {
 	prev, next := p.prev, p.next
 	switch {
 	case next == nil && prev.manifest == nil:
+		return
 	case next == nil:
+		r.noteVersions(diag.Plugin{ID: prev.manifest.ID, File: prev.at().File, Before: prev.manifest.Version})
 		r.change(pluginRemoved, prev.manifest.ID, prev.at(), "is removed")
+		return
 	case next.manifest == nil:
 		r.add(next.problems...)
-	case prev == nil || prev.manifest == nil:
-		id := next.manifest.ID
-		if prev == nil {
-			r.add(addition(next))
-		} else {
-			r.problem(diag.Warning, baseInvalid, id, next.at(), "the old manifest is not valid, so there is nothing to compare with: "+prev.problems[0].String(), "")
-		}
-		r.manifestChanges(next, diff.Compare(nil, next.manifest))
-	default:
-		r.versions(prev, next)
+		return
 	}
-}
-
-func addition(p *plugin) diag.Diagnostic {
-	change := pluginAdded.Change(nil, "is new, at version %s", p.manifest.Version)
-	change.After = p.manifest.Description
-	return change.Diagnostic(p.manifest.ID, p.at("id"))
-}
-
-// versions compares two valid manifests of one plugin, and its code.
-func (r *review) versions(prev, next *plugin) {
 	id := next.manifest.ID
-	changes := diff.Compare(prev.manifest, next.manifest)
-	r.manifestChanges(next, changes)
-	if prev.tree != nil && prev.tree.root == "" && prev.dir() != next.dir() {
-		r.change(pluginMoved, id, next.at(), "moves from %s to %s", prev.dir(), next.dir())
+	versions := diag.Plugin{ID: id, File: next.at().File, After: next.manifest.Version}
+	switch {
+	case prev == nil:
+		change := pluginAdded.Change(nil, "is new, at version %s", next.manifest.Version)
+		change.After = next.manifest.Description
+		r.add(change.Diagnostic(id, next.at("id")))
+	case prev.manifest == nil:
+		r.problem(diag.Warning, baseInvalid, id, next.at(),
+			diag.Sayf("the old manifest is not valid, so there is nothing to compare with: %s", prev.problems[0]), "")
+		prev = nil
+	default:
+		versions.Before = prev.manifest.Version
+		if prev.tree != nil && prev.tree.root == "" && prev.dir() != next.dir() {
+			r.change(pluginMoved, id, next.at(), "moves from %s to %s", prev.dir(), next.dir())
+		}
+	}
+	r.noteVersions(versions)
+	shared, alone := sharedCauses(prev, next)
+	var changes []diff.Change
+	for _, found := range r.differences(prev, next) {
+		changes = append(changes, found.Change)
+		finding := found.Diagnostic(id, found.at)
+		if slices.Contains(shared, found.at.File) {
+			finding.From = found.at.File
+		} else if alone && found.Class != diag.Code {
+			finding.From = strings.Join(shared, ", ")
+		}
+		r.add(finding)
+	}
+	if !next.unedited {
+		r.invisibles(next)
+	}
+	r.checkVersion(p, changes)
+}
+
+// A difference is a change, and where it is written.
+type difference struct {
+	diff.Change
+	at diag.Position
+}
+
+// differences compares two valid manifests of one plugin, and its code. With no prev, all of next is new.
+func (r *review) differences(prev, next *plugin) (found []difference) {
+	prev = cmp.Or(prev, &plugin{})
+	for _, change := range diff.Compare(prev.manifest, next.manifest) {
+		found = append(found, difference{change, next.at(change.Path...)})
 	}
 	if change, at, changed := codeChange(prev, next); changed {
-		changes = append(changes, change)
-		r.add(change.Diagnostic(id, at))
+		found = append(found, difference{change, at})
 	}
-	if modules := dependencyChanges(prev, next); modules != nil {
-		change := dependencyChanged.Change(nil, "changes its dependencies: %s", some(modules))
-		r.add(change.Diagnostic(id, next.tree.top(next.code.module(next.dir()).file)))
-		if next.ownsModule() {
-			changes = append(changes, change)
-		}
+	if moves, file := r.dependencyChanges(prev, next); len(moves) > 0 {
+		change := dependencyChanged.Change(nil, "changes its dependencies: %s", some(moves))
+		found = append(found, difference{change, next.tree.top(file)})
 	}
-	if broken, ok := errors.AsType[*diff.VersionError](diff.CheckVersion(prev.manifest, next.manifest, changes)); ok {
-		r.problem(diag.Error, versionRule, id, next.at("version"), broken.Problem, "use version "+broken.Use)
-	}
+	return found
 }
 
-func (r *review) manifestChanges(p *plugin, changes []diff.Change) {
-	for _, change := range changes {
-		r.add(change.Diagnostic(p.manifest.ID, p.at(change.Path...)))
+// sharedCauses lists the imported or embedded files that differ. With alone, the manifest's own text has
+// no change but its version, so each change to its value came from them.
+func sharedCauses(prev, next *plugin) (files []string, alone bool) {
+	if prev == nil || prev.tree == nil || next.tree == nil {
+		return nil, false
 	}
-	if !p.unedited {
-		r.invisibles(p)
+	for _, name := range set(slices.Concat(prev.files, next.files)) {
+		if name != next.file && name != prev.file && !bytes.Equal(prev.tree.content(name), next.tree.content(name)) {
+			files = append(files, next.tree.show(name))
+		}
 	}
+	withoutVersion := func(p *plugin) []byte {
+		return bytes.Replace(p.tree.content(p.file), []byte(`"`+p.manifest.Version+`"`), nil, 1)
+	}
+	return files, files != nil && bytes.Equal(withoutVersion(prev), withoutVersion(next))
 }
 
 // folder checks what must hold across plugins. It blames a clash on the plugin that comes first.
@@ -194,7 +228,7 @@ func (r *review) folder(plugins []*plugin) {
 			hold("channel", name)
 		}
 		if folder := path.Base(p.dir()); folder != "." && folder != p.manifest.ID {
-			r.problem(diag.Warning, folderName, p.manifest.ID, p.at("id"), "its folder is called "+folder, "rename the folder to "+p.manifest.ID)
+			r.problem(diag.Warning, folderName, p.manifest.ID, p.at("id"), diag.Sayf("its folder is called %s", folder), "rename the folder to "+p.manifest.ID)
 		}
 	}
 	for key, all := range holders {
@@ -209,17 +243,21 @@ func (r *review) folder(plugins []*plugin) {
 		if kind == "id" {
 			r.problem(diag.Error, duplicateID, name, p.at("id"), "has the same id as "+some(others), "give each plugin an id of its own")
 		} else {
-			message := fmt.Sprintf("the %s %s is also declared by %s", kind, name, some(others))
+			message := diag.Sayf("the %s %s is also declared by %s", diag.Prose(kind), name, some(others))
 			r.problem(diag.Warning, nameClash, p.manifest.ID, p.at(kind+"s", name), message, "rename one, or they cannot be installed together")
 		}
 	}
 }
 
-// some lists the first few items.
-func some(items []string) string {
+// some lists the first few items, and quotes those that are not prose.
+func some[T ~string](items []T) diag.Prose {
 	const shown = 5
-	if len(items) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+	var list []string
+	for _, item := range items[:min(len(items), shown)] {
+		list = append(list, string(diag.Sayf("%s", item)))
 	}
-	return strings.Join(items, ", ")
+	if len(items) > shown {
+		return diag.Sayf("%s and %d more", diag.Prose(strings.Join(list, ", ")), len(items)-shown)
+	}
+	return diag.Prose(strings.Join(list, ", "))
 }

@@ -2,18 +2,17 @@
 // Start at [Since], which reviews a git working tree, or at [Between].
 //
 // What it reviews is a stranger's. It evaluates manifests and parses Go, and builds and runs nothing;
-// every file is read through a tree or [schema.LoadIn], neither of which follows a link out of its root.
+// it reads every file through a tree or [schema.LoadIn], neither of which follows a link out of its root.
 package review
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
+	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/build"
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/diff"
@@ -23,8 +22,10 @@ import (
 type Options struct {
 	// FailOn lists the classes of change that are errors.
 	FailOn []diag.Class
-	// Offline leaves a changed lock unchecked against its registries.
+	// Offline leaves a changed lock unchecked against its registries, and fetches no Go module.
 	Offline bool
+	// Fix, if set, has [Since] write the versions that the rule asks for. It is told of each.
+	Fix func(note string)
 	// Config gives the reviewer's own config, which says how to reach registries.
 	// It is called only if one is needed.
 	Config func() (*config.Config, error)
@@ -33,8 +34,20 @@ type Options struct {
 // A review gathers findings. Its methods may be called from several goroutines.
 type review struct {
 	Options
+	// ref is the branch that the change will join, if there is one.
+	ref string
+	// imports gives [build.Imports] for a module's folder.
+	imports func(module string) map[string][]string
+
 	mu       sync.Mutex
 	findings diag.List
+	plugins  map[string]diag.Plugin
+	bumps    []bump
+}
+
+func newReview(ctx context.Context, ref string, options Options) *review {
+	imports := memo(func(module string) map[string][]string { return build.Imports(ctx, module, options.Offline) })
+	return &review{Options: options, ref: ref, imports: imports, plugins: map[string]diag.Plugin{}}
 }
 
 func (r *review) add(findings ...diag.Diagnostic) {
@@ -49,50 +62,18 @@ func (r *review) change(rule diff.Rule, plugin string, at diag.Position, format 
 }
 
 // problem reports something that is wrong, as opposed to changed.
-func (r *review) problem(severity diag.Severity, rule diff.Rule, plugin string, at diag.Position, message, fix string) {
-	r.add(diag.Diagnostic{Position: at, Rule: rule.ID, Severity: severity, Plugin: plugin, Message: message, Fix: fix})
+func (r *review) problem(severity diag.Severity, rule diff.Rule, plugin string, at diag.Position, message diag.Prose, fix string) {
+	r.add(diag.Diagnostic{Position: at, Rule: rule.ID, Severity: severity, Plugin: plugin,
+		Message: message.String(), Prose: message, Fix: fix})
 }
 
-func (r *review) report(ctx context.Context) (diag.Report, error) {
-	r.findings.Sort()
-	report := diag.Report{Findings: slices.Compact(r.findings), Purposes: map[string]string{}}
-	for _, rule := range Rules() {
-		report.Purposes[rule.ID] = rule.Purpose
+// noteVersions records a plugin's versions for the heading of its section. Those of a manifest outrank a lock's.
+func (r *review) noteVersions(p diag.Plugin) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if noted := r.plugins[p.ID]; noted.Before == noted.After && (noted.ID == "" || p.Before != p.After) {
+		r.plugins[p.ID] = p
 	}
-	counts := map[string]int{}
-	for i, d := range report.Findings {
-		if d.Class == "" {
-			counts[d.Severity.String()]++
-		} else if counts[string(d.Class)]++; slices.Contains(r.FailOn, d.Class) {
-			report.Findings[i].Severity = diag.Error
-		}
-	}
-	report.Verdict = r.verdict(report.OK(), counts)
-	return report, ctx.Err()
-}
-
-func (r *review) verdict(ok bool, counts map[string]int) string {
-	var tally []string
-	for _, kind := range [][2]string{{"error", "error"}, {"warning", "warning"}, {"permission", "permission change"},
-		{"breaking", "breaking change"}, {"addition", "addition"}, {"code", "code change"}, {"cosmetic", "cosmetic change"}, {"note", "note"}} {
-		if n := counts[kind[0]]; n > 0 {
-			text := fmt.Sprintf("%d %s", n, kind[1])
-			if n > 1 {
-				text += "s"
-			}
-			if slices.Contains(r.FailOn, diag.Class(kind[0])) {
-				text += " (refused by --fail-on)"
-			}
-			tally = append(tally, text)
-		}
-	}
-	switch {
-	case tally == nil:
-		return "No changes."
-	case ok:
-		return "Review passed: " + strings.Join(tally, ", ") + "."
-	}
-	return "Review failed: " + strings.Join(tally, ", ") + "."
 }
 
 // each calls do for every item, on all cores, until ctx ends.

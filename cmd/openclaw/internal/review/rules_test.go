@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/openclaw-go/openclaw/registry/registrytest"
+	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/diff"
 )
 
@@ -46,6 +47,10 @@ func pluginFixtures() []fixture {
 	const usesCopy = "replace example.org/sdk => ./third_party/sdk\n"
 	atRoot := files{"plugin.cue": a["a/plugin.cue"], "main.go": goMain("example.org/sdk"), "go.mod": depends["go.mod"] + usesCopy,
 		"third_party/sdk/go.mod": "module example.org/sdk\n", "third_party/sdk/sdk.go": "package sdk\n"}
+	npm := func(version string) string {
+		return `{"lockfileVersion": 3, "packages": {"": {}, "node_modules/server": {"version": "` + version + `"}}}`
+	}
+	node := files{"n/plugin.cue": cue("n", "1.0.0", `mcp: {runtime: "node", entry: "index.js"}`), "n/index.js": "1", "n/package-lock.json": npm("1.10.0")}
 	const needsPatch = "\nneeds a patch bump from 1.0.0, but the version is 1.0.0; use version 1.0.1"
 	embeds := "@extern(embed)\n\npackage a\n" + cue("a", "1.0.0", "tools: t: description: _ @embed(file=\"t.txt\", type=text)\n")
 
@@ -62,7 +67,6 @@ func pluginFixtures() []fixture {
 		{"a folder becomes a link", a, files{"x/a/plugin.cue": a["a/plugin.cue"], "a": "-> x/a"}, `[plugin-moved]`},
 		{"renamed in place", a, files{"a/plugin.cue": cue("b", "2.0.0", "tools: t: {}\n")}, `[id-changed]
 			changes its name
-			[version-changed]
 			warning: b: its folder is called a; rename the folder to b [folder-name]`},
 		{"invalid", a, files{"a/plugin.cue": cue("a", "1.0.0", "tols: {}\n")}, `a/plugin.cue:5:1: tols`},
 		{"a second manifest", a, files{"a/plugin.json": "{}"}, `[two-manifests]`},
@@ -70,7 +74,6 @@ func pluginFixtures() []fixture {
 			[workspace-widened]`},
 		{"a patch release that reads the workspace", a, files{"a/plugin.cue": cue("a", "1.0.1", "tools: t: {}\npermissions: workspace: \"read\"\n")},
 			`a/plugin.cue:6:14: permission: a: can read the files in your workspace
-			[version-changed]
 			a/plugin.cue:3:1: a: a wider permission (can read the files in your workspace) needs a minor bump from 1.0.0, but the version is 1.0.1; use version 1.1.0 [version-rule]`},
 		{"a shared definition", with(module, files{"a/plugin.cue": imports + cue("a", "1.0.0", "tools: ta: "+usesShared),
 			"b/plugin.cue": imports + cue("b", "0.1.0", "tools: tb: "+usesShared), "c/plugin.cue": cue("c", "1.0.0", "")}), files{"shared/query.cue": query(10)},
@@ -80,14 +83,13 @@ func pluginFixtures() []fixture {
 			use version 0.2.0`},
 		{"a shared package loses a file", with(module, files{"a/plugin.cue": imports + cue("a", "1.0.0", "tools: ta: "+usesShared),
 			"shared/more.cue": "package shared\n\n#Query: properties: limit: minimum: 1\n"}), files{"shared/more.cue": ""},
-			"[schema-widened]\nuse version 1.1.0"},
+			"(from shared/more.cue) [schema-widened]\nuse version 1.1.0"},
 		{"a shared file breaks a manifest", with(module, files{"a/plugin.cue": imports + cue("a", "1.0.0", "tools: ta: "+usesShared)}),
 			files{"shared/query.cue": "package shared\n#Query: type: \"string\"\n"}, `must be "object"`},
 		{"a manifest that was invalid already", files{"a/plugin.cue": "id: 1"}, files{"README.md": "Hello."}, ``},
 		{"a manifest that imports a manifest", with(module, files{"a/plugin.cue": "package a\n" + cue("a", "1.0.0", `license: "MIT"`),
 			"b/plugin.cue": "import \"example.com/repo/a\"\n" + cue("b", "1.0.0", "license: a.license")}),
 			files{"a/plugin.cue": "package a\n" + cue("a", "1.0.1", `license: "ISC"`)}, `a: changes its licence
-			[version-changed]
 			b: changes its licence` + needsPatch},
 		{"an embedded file", with(module, files{"a/plugin.cue": embeds, "a/t.txt": "Reads."}), files{"a/t.txt": "Writes."}, `[tool-description-changed]` + needsPatch},
 		{"a manifest behind a link", files{"a/plugin.json": "-> ../data/a.json", "data/a.json": `{"apiVersion": "openclaw.plugin/v1", "id": "a", "version": "1.0.0", "description": "A."}`},
@@ -100,16 +102,14 @@ func pluginFixtures() []fixture {
 			the channel cx is also declared by c/plugin.cue; rename one, or they cannot be installed together [name-clash]
 			[tool-offered]
 			[tool-added]
-			[channel-added]
-			[version-changed]`},
+			[channel-added]`},
 		{"a clash with a name that an import brings", with(module, files{"shared/base.cue": "package shared\nBase: tools: t: {}\n",
 			"a/plugin.cue": imports + "shared.Base\n" + cue("a", "1.0.0", "")}), files{"b/plugin.cue": cue("b", "1.0.0", "tools: t: {}\n")},
 			"the tool t is also declared by a/plugin.cue\n[plugin-added]\n[tool-offered]\n[tool-added]"},
 		{"invisible characters", a, files{"a/plugin.cue": cue("a", "1.0.1", "tools: t: description: \"Reads.\\U000e0041\"\n// \u202e\n")},
 			`a/plugin.cue:5:11: warning: a: tools.t.description holds invisible or direction-changing characters: U+E0041; remove them [invisible-character]
 			a/plugin.cue:6:4: warning: a: this line holds invisible or direction-changing characters: U+202E
-			[tool-description-changed]
-			[version-changed]`},
+			[tool-description-changed]`},
 		{"emoji", nil, files{"a/plugin.cue": cue("a", "1.0.0", "name: \"\u26a0\ufe0f \U0001f469\U0001f3fd\u200d\U0001f4bb\"\nlicense: \"\u26a0\ufe0f\ufe0f\"\n")},
 			"license holds invisible or direction-changing characters: U+FE0F\n[plugin-added]"},
 		{"prose beside a manifest that held an invisible character", files{"a/plugin.cue": cue("a", "1.0.0", "// \u200b\n")}, files{"a/README.md": "Hello."}, ``},
@@ -120,14 +120,22 @@ func pluginFixtures() []fixture {
 		{"tests and prose", code, files{"a/main_test.go": "package main\n", "a/testdata/x.go": "package x\n", "deep/deep_test.go": "package deep\n", "deep/notes.md": "2", "other/other.go": "package other\n"}, ``},
 		{"code that is imported through another package", code, files{"deep/more.go": "package deep\n"}, `a: changes its code: deep/more.go` + needsPatch},
 		{"a file that imported code embeds", code, files{"deep/my data/x": "2"}, `a: changes its code: deep/my data/x` + needsPatch},
-		{"an imported package is gone", code, files{"lib/lib.go": ""}, `lib/lib.go (no longer used)` + needsPatch},
+		{"an imported package is gone", code, files{"lib/lib.go": ""}, `lib/lib.go (no longer used) [code-changed]` + needsPatch},
 		{"a module is replaced by a folder", with(code, files{"b/main.go": goMain("example.org/dep"), "fork/dep.go": "package dep\n"}),
 			files{"go.mod": "module example.com/repo\n\nreplace example.org/dep => ./fork\n"}, `b: changes its code: fork/dep.go` + needsPatch},
 		{"a shared go.mod", depends, files{"go.mod": requires("v1.1.0", "v1.1.0")},
-			`go.mod:1:1: code: b: changes its dependencies: example.org/dep goes from v1.0.0 to v1.1.0 [dependency-changed]`},
-		{"a shared go.mod, where no plugin imports the module", depends, files{"go.mod": requires("v1.0.0", "v1.1.0")}, ``},
+			`go.mod:1:1: code: b: changes its dependencies: example.org/dep goes from v1.0.0 to v1.1.0, example.org/other goes from v1.0.0 to v1.1.0 [dependency-changed]` + needsPatch},
+		{"a shared go.mod, where what a dependency imports cannot be told", depends, files{"go.mod": requires("v1.0.0", "v0.9.0")},
+			`b: changes its dependencies: example.org/other is downgraded from v1.0.0 to v0.9.0` + needsPatch},
+		{"the language version", with(code, files{"go.mod": "module example.com/repo\ngo 1.25.1\n", "b/main.go": ""}),
+			files{"go.mod": "module example.com/repo\ngo 1.26.0\n"}, `a: changes its dependencies: go goes from 1.25.1 to 1.26.0` + needsPatch},
+		{"the npm lock of a Node server", node, files{"n/package-lock.json": npm("1.9.0"), "n/.notes": "1", "n/node_modules/x": "1"},
+			"n: changes its code: n/package-lock.json [code-changed]\nserver is downgraded from 1.10.0 to 1.9.0" + needsPatch},
+		{"the script of a Node server", node, files{"n/lib/more.js": "1"}, "n: changes its code: n/lib/more.js" + needsPatch},
+		{"the package of a Go server", with(depends, files{"n/plugin.cue": cue("n", "1.0.0", `mcp: {runtime: "native", entry: "example.com/repo/server"}`),
+			"server/main.go": goMain("fmt")}), files{"server/main.go": goMain("os")}, "n: changes its code: server/main.go" + needsPatch},
 		{"a module is replaced by a fork", depends, files{"go.mod": depends["go.mod"] + "replace example.org/other => example.org/fork v1.0.0\n"},
-			`b: changes its dependencies: example.org/other is replaced by example.org/fork@v1.0.0`},
+			`b: changes its dependencies: example.org/other is replaced by example.org/fork@v1.0.0` + needsPatch},
 		{"a plugin's own go.mod", atRoot, files{"go.mod": requires("v1.0.0", "v1.1.0") + usesCopy}, `example.org/other goes from v1.0.0 to v1.1.0 [dependency-changed]` + needsPatch},
 		{"a comment, a test's dependency and the SDK's test kit", atRoot,
 			files{"go.mod": atRoot["go.mod"] + "// A note.\nrequire example.org/assert v1.0.0\n", "third_party/sdk/kit/kit.go": "package kit\n"}, ``},
@@ -159,7 +167,7 @@ func TestEveryRuleHasAFixture(t *testing.T) {
 	}
 	for _, rule := range Rules() {
 		// The rules about two manifests have their fixtures in package diff.
-		if !shown[rule.ID] && (rule.Class == diff.Code || !slices.Contains(diff.Rules(), rule)) {
+		if !shown[rule.ID] && (rule.Class == diag.Code || !slices.Contains(diff.Rules(), rule)) {
 			t.Errorf("no fixture shows %s", rule.ID)
 		}
 	}

@@ -96,7 +96,7 @@ func TestWorkflowsPassActionlint(t *testing.T) {
 
 // The base's files are worked out from the index, so each state of the index must give the same review.
 func TestStagingMakesNoDifference(t *testing.T) {
-	const want = "[plugin-removed]\n[plugin-added]\nchanges its licence\n[version-changed]"
+	const want = "[plugin-removed]\n[plugin-added]\nchanges its licence"
 	commit(t, files{"a/plugin.cue": cue("a", "1.0.0", ""), "b/plugin.cue": cue("b", "1.0.0", ""), "d/plugin.cue": cue("d", "1.0.0", "")})
 	files{"a/plugin.cue": "", "b/plugin.cue": cue("b", "1.0.1", `license: "MIT"`), "c/plugin.cue": cue("c", "1.0.0", "")}.write(t)
 	expect(t, since(t), want)

@@ -123,6 +123,16 @@ func (t *tree) read(name string) ([]byte, error) {
 	return t.load(name, false)
 }
 
+// content is what to compare of a file. For a link that leaves the tree, that is the link itself.
+func (t *tree) content(name string) []byte {
+	data, err := t.read(name)
+	if err != nil {
+		target, _ := t.load(name, true)
+		return append([]byte(err.Error()), target...)
+	}
+	return unixLines(data)
+}
+
 // entries lists, sorted, the names in a folder: those of folders, or those of everything else.
 func (t *tree) entries(dir string, folders bool) (names []string) {
 	dir, err := t.resolve(dir)

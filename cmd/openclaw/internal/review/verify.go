@@ -34,7 +34,8 @@ func (r *review) verify(ctx context.Context, before, after *installation, claims
 	}
 	if r.Offline {
 		for _, c := range claims {
-			r.problem(diag.Warning, notVerified, c.id, c.at, "version "+c.release.Version+" is not verified, because of --offline", "")
+			r.problem(diag.Warning, notVerified, c.id, c.at,
+				diag.Sayf("version %s is not verified, because of --offline", c.release.Version), "")
 		}
 		return nil
 	}
@@ -64,10 +65,10 @@ func (r *review) verify(ctx context.Context, before, after *installation, claims
 
 func (r *review) check(ctx context.Context, client *registry.Client, in *installation, c claim) {
 	unread := func(severity diag.Severity, err error, fix string) {
-		r.problem(severity, notVerified, c.id, c.at, fmt.Sprintf("version %s is not verified: %v", c.release.Version, err), fix)
+		r.problem(severity, notVerified, c.id, c.at, diag.Sayf("version %s is not verified: %v", c.release.Version, err), fix)
 	}
 	mismatch := func(format string, args ...any) {
-		r.problem(diag.Error, lockMismatch, c.id, c.at, fmt.Sprintf(format, args...), "restore the lock, and let openclaw install or update write it")
+		r.problem(diag.Error, lockMismatch, c.id, c.at, diag.Sayf(format, args...), "restore the lock, and let openclaw install or update write it")
 	}
 	if ref := c.release.Repository(); ref.Kind == registry.Source {
 		unread(diag.Warning, fmt.Errorf("it is built from the folder %s", ref.Name), "")
@@ -94,7 +95,7 @@ func (r *review) check(ctx context.Context, client *registry.Client, in *install
 	}
 	hidden := diff.Exceeds(granted, diff.GrantsOf(m))
 	for _, change := range hidden {
-		mismatch("the lock does not show that version %s %s", m.Version, change.Message)
+		mismatch("the lock does not show that version %s %s", m.Version, change.Diagnostic(c.id, c.at).Prose)
 	}
 	if len(hidden) == 0 && !granted.Equal(diff.GrantsOf(m)) {
 		mismatch("the lock's grants are not those that version %s asks for", m.Version)
@@ -109,12 +110,15 @@ func (r *review) callersView(ctx context.Context, client *registry.Client, in *i
 	p := &plugin{manifest: release.Manifest, position: func(...string) diag.Position { return c.at }}
 	_, earlier, err := in.fetch(ctx, client, c.earlier)
 	if err != nil {
-		r.problem(diag.Warning, notVerified, c.id, c.at, fmt.Sprintf("the changes for callers since version %s are not known: %v", c.earlier.Version, err), "")
+		r.problem(diag.Warning, notVerified, c.id, c.at, diag.Sayf("the changes for callers since version %s are not known: %v", c.earlier.Version, err), "")
 		return
 	}
-	r.manifestChanges(p, slices.DeleteFunc(diff.Compare(earlier.Manifest, release.Manifest), func(change diff.Change) bool {
-		return change.Class == diff.Permission || slices.Equal(change.Path, []string{"version"})
-	}))
+	for _, change := range diff.Compare(earlier.Manifest, release.Manifest) {
+		if change.Class != diag.Permission {
+			r.add(change.Diagnostic(c.id, c.at))
+		}
+	}
+	r.invisibles(p)
 }
 
 // fetch gets the manifest of a locked release.

@@ -29,16 +29,21 @@ type worktree struct {
 	// submodules lists those that have changed. Their files are in neither tree.
 	submodules []string
 
-	root  *os.Root
-	blobs *blobReader
+	// tip is the commit that the base's branch is at now, or "" if that is the base.
+	tip string
+
+	repository repository
+	root       *os.Root
+	blobs      *blobReader
 }
 
 func openWorktree(ctx context.Context, ref string) (_ *worktree, err error) {
 	// Waiting for git is most of a review, so its commands run side by side.
-	var commit string
+	var commit, tip string
 	var filters []string
 	var asking errgroup.Group
 	asking.Go(func() (err error) { commit, err = repository{}.mergeBase(ctx, ref); return err })
+	asking.Go(func() error { tip = repository{}.commitOf(ctx, ref); return nil })
 	asking.Go(func() error { filters = repository{}.filters(ctx); return nil })
 	defer asking.Wait() //nolint:errcheck // read below, unless there is no repository at all
 	top, err := repository{}.git(ctx, "rev-parse", "--show-toplevel")
@@ -59,6 +64,9 @@ func openWorktree(ctx context.Context, ref string) (_ *worktree, err error) {
 	}
 	if err = errors.Join(err, group.Wait()); err != nil {
 		return nil, err
+	}
+	if w.repository = repo; tip != commit {
+		w.tip = tip
 	}
 	for name, had := range touched {
 		if delete(baseFiles, name); had != nil {

@@ -1,6 +1,10 @@
 package compat
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/openclaw-go/openclaw/schema/diag"
+)
 
 // within is the goal of meeting one branch of the new schema, given some old parts.
 func (g goal) within(given set, branch *part) goal {
@@ -26,28 +30,62 @@ func (pr *prover) alternatives(g goal, p *part) (doubts []doubt) {
 
 // choose looks for the branch that takes all of old. Failing that, it gives the doubts about the nearest.
 func (pr *prover) choose(g goal, p *part, keyword string) []doubt {
-	choices := p.List[keyword]
-	var nearest []doubt
-	for i, choice := range choices {
+	doubtAbout := func(kind Kind, format string, args ...any) []doubt {
+		return []doubt{g.doubt(kind, p, keyword, format, args...)}
+	}
+	const noBranch = "%s no longer has an alternative for some of what it accepted"
+	if keyword == "anyOf" && pr.keeps(g.old, p.List[keyword]) {
+		return nil
+	}
+	if len(p.List[keyword]) >= largeUnion && g.old.openChoice() != nil {
+		return doubtAbout(AlternativesNarrowed, noBranch) // the proof goes on with each of old's branches in turn
+	}
+	choices := pr.candidates(g, p.List[keyword])
+	var failures [][]doubt
+	for _, choice := range choices {
 		if pr.disjoint(g.old, setOf(choice), g.only, maxDisjointDepth) {
 			continue
 		}
 		doubts := pr.prove(g.within(g.old, choice))
-		if len(doubts) == 0 && keyword == "oneOf" && slices.ContainsFunc(slices.Delete(slices.Clone(choices), i, i+1),
-			func(other *part) bool { return !pr.misses(g, other) }) {
-			doubts = []doubt{g.doubt(AlternativesNarrowed, p, keyword, "%s can now match more than one alternative of its oneOf")}
+		overlaps := func(other *part) bool { return other != choice && !pr.misses(g, other) }
+		if len(doubts) == 0 && keyword == "oneOf" && slices.ContainsFunc(choices, overlaps) {
+			return doubtAbout(AlternativesNarrowed, "%s can now match more than one alternative of its oneOf")
 		}
 		if len(doubts) == 0 {
 			return nil
 		}
-		if nearest == nil || len(doubts) < len(nearest) {
-			nearest = doubts
-		}
+		failures = append(failures, doubts)
 	}
-	if nearest == nil {
-		return []doubt{g.doubt(AlternativesNarrowed, p, keyword, "%s no longer has an alternative for some of what it accepted")}
+	if failures == nil {
+		return doubtAbout(AlternativesNarrowed, noBranch)
+	}
+	if keys := missingKeys(g, failures); len(keys) > 1 {
+		return doubtAbout(RequiredAdded, "%s must now have %s", diag.Series(keys, "or"))
+	}
+	nearest := slices.MinFunc(failures, func(a, b []doubt) int { return len(a) - len(b) })
+	for i := range nearest {
+		nearest[i].avoidable = nearest[i].avoidable || len(failures) > 1
 	}
 	return nearest
+}
+
+// missingKeys words what each branch demands, if all that they demand is keys of the goal's object.
+func missingKeys(g goal, failures [][]doubt) (alternatives []diag.Prose) {
+	for _, doubts := range failures {
+		var keys []diag.Prose
+		for _, d := range doubts {
+			if d.keyword != "required" || d.avoidable || len(d.trail) != len(g.trail) {
+				return nil
+			}
+			keys = append(keys, name(d.key))
+		}
+		alternative := diag.Series(keys, "and")
+		if len(keys) > 1 {
+			alternative = "(" + alternative + ")"
+		}
+		alternatives = append(alternatives, alternative)
+	}
+	return alternatives
 }
 
 // misses proves that nothing that passes old passes the part.
@@ -78,11 +116,13 @@ const maxDisjointDepth = 3
 func (pr *prover) disjoint(a, b set, only kinds, depth int) bool {
 	both := a.with(b...)
 	only &= both.kinds()
-	if only == 0 || pr.spent() {
+	if only == 0 || pr.spent(len(both)) {
 		return true
 	}
 	if values, finite := both.values(); finite {
-		return !slices.ContainsFunc(values, func(value any) bool { return !pr.spent() && kindOf(value)&only != 0 && both.mayAdmit(value) })
+		return !slices.ContainsFunc(values, func(value any) bool {
+			return !pr.spent(both.breadth()) && kindOf(value)&only != 0 && both.mayAdmit(value)
+		})
 	}
 	if only&^numbers == 0 {
 		return both.interval(only).empty()

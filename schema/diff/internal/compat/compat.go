@@ -12,10 +12,11 @@ package compat
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 )
 
@@ -50,13 +51,10 @@ type Finding struct {
 	Path []string
 	// Place leads into the input, with * for any key or item.
 	Place         []string
-	Message       string
+	Message       diag.Prose
 	Before, After string
 	Witness       json.RawMessage
 }
-
-// maxSteps bounds one proof, which references and alternatives can make exponential.
-const maxSteps = 60_000
 
 // A document is one of the two schemas.
 type document struct {
@@ -79,8 +77,8 @@ func read(text json.RawMessage) (d document, err error) {
 	return d, err
 }
 
-// Compare lists what differs between two schemas of an object. What is not settled by the deadline is undecided.
-func Compare(prev, next json.RawMessage, deadline time.Time) []Finding {
+// Compare lists what differs between two schemas of an object. What is not settled within the budget is undecided.
+func Compare(prev, next json.RawMessage, budget *Budget) []Finding {
 	if bytes.Equal(prev, next) {
 		return nil
 	}
@@ -90,12 +88,13 @@ func Compare(prev, next json.RawMessage, deadline time.Time) []Finding {
 		return []Finding{{Kind: Undecided, Message: "one of the two schemas cannot be read"}}
 	}
 	to.numberAfter(from)
-	forward := newProver(from, to, deadline)
+	forward := newProver(from, to, budget)
 	doubts, defaults := forward.run()
 	var found []Finding
+	said, places := map[string]bool{}, map[string]bool{}
 	add := func(f Finding) {
-		if !slices.ContainsFunc(found, func(g Finding) bool { return g.Message == f.Message && slices.Equal(g.Place, f.Place) }) {
-			found = append(found, f)
+		if id := pathID(f.Place) + string(f.Message); !said[id] {
+			found, said[id], places[pathID(f.Place)] = append(found, f), true, true
 		}
 	}
 	for _, d := range doubts {
@@ -105,11 +104,10 @@ func Compare(prev, next json.RawMessage, deadline time.Time) []Finding {
 		add(f)
 	}
 	// What the proof fails at in the other direction is what the new schema adds.
-	gains, _ := newProver(to, from, deadline).run()
+	gains, _ := newProver(to, from, budget).run()
 	for _, gain := range gains {
-		place := gain.place()
-		if !slices.ContainsFunc(found, func(f Finding) bool { return slices.Equal(f.Place, place) }) {
-			add(Finding{Kind: Widened, Path: gain.oldPath(), Place: place, Message: gain.asGain()})
+		if place := gain.place(); !places[pathID(place)] {
+			add(Finding{Kind: Widened, Path: gain.oldPath(), Place: place, Message: gain.asGain("accept", "also accepts")})
 		}
 	}
 	found = append(found, defaults...)
@@ -136,11 +134,14 @@ func (d document) unordered() []byte {
 func text(tree any) string { return string(jsoncheck.Encode(tree)) }
 
 // name is how messages speak of a place in the input.
-func name(place []string) string {
+func name(place []string) diag.Prose {
 	if len(place) == 0 {
 		return "the input"
 	}
-	return `"` + strings.Join(place, ".") + `"`
+	return diag.Sayf("%s", `"`+strings.Join(place, ".")+`"`)
 }
+
+// pathID makes a map key of a path.
+func pathID(path []string) string { return fmt.Sprintf("%q", path) }
 
 func extend[T any](path []T, more ...T) []T { return slices.Concat(path, more) }

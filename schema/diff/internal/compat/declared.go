@@ -1,9 +1,10 @@
 package compat
 
 import (
-	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 // declarations lists the properties that only one schema declares, in any branch. An open object
@@ -14,18 +15,26 @@ func (pr *prover) declarations() (found []Finding) {
 	walk = func(g goal) {
 		g.old, g.new = g.old.spread(), g.new.spread()
 		id := g.old.id() + "|" + g.new.id()
-		if seen[id] || pr.spent() {
+		if seen[id] || pr.spent(len(g.old)+len(g.new)) {
 			return
 		}
 		seen[id] = true
+		oldFor, newFor := g.old.byKey(), g.new.byKey()
 		for _, to := range steps(slices.Concat(g.old, g.new), objects|arrays) {
-			inner := pr.descend(g, to)
-			before, after := g.old.property(to.key), g.new.property(to.key)
+			near := g
+			if to.kind == toProperty {
+				near.old, near.new = oldFor(to.key), newFor(to.key)
+			}
+			if pr.spent(len(near.old) + len(near.new)) {
+				return
+			}
+			inner := pr.descend(near, to)
+			before, after := near.old.property(to.key), near.new.property(to.key)
 			switch place := inner.place(); {
 			case to.kind != toProperty || len(before) > 0 && len(after) > 0:
 				walk(inner)
 			case len(after) == 0:
-				found = append(found, Finding{Kind: PropertyRemoved, Path: g.new.path("properties"), Place: place, Message: fmt.Sprintf(removedFormat, name(place))})
+				found = append(found, Finding{Kind: PropertyRemoved, Path: g.new.path("properties"), Place: place, Message: diag.Sayf(removedFormat, name(place))})
 			case after.kinds() != 0:
 				description, _ := after[0].Notes["description"].(string)
 				found = append(found, Finding{Kind: PropertyAdded, Path: after.path(), Place: place, Message: name(place) + " is a new property", After: description})
@@ -33,7 +42,25 @@ func (pr *prover) declarations() (found []Finding) {
 		}
 	}
 	walk(exactly(setOf(pr.from.parts[0]), setOf(pr.to.parts[0])))
+	if pr.gaveUp {
+		return []Finding{{Kind: Undecided, Message: diag.Sayf(tooIntricate, name(nil))}}
+	}
 	return found
+}
+
+// byKey gives a way to find the parts of a large set that may say what lies under a key.
+func (s set) byKey() func(key string) set {
+	declaring, general := map[string]set{}, set{}
+	for _, p := range s {
+		if rest := p.One["additionalProperties"]; rest != nil && !rest.Never || hasAny(p, "patternProperties") {
+			general = append(general, p)
+			continue
+		}
+		for key := range p.Named["properties"] {
+			declaring[key] = append(declaring[key], p)
+		}
+	}
+	return func(key string) set { return slices.Concat(declaring[key], general) }
 }
 
 // changedTexts lists the annotations that differ, but for those that only moved and those that known shows already.
@@ -41,19 +68,22 @@ func (pr *prover) declarations() (found []Finding) {
 func changedTexts(from, to document, known []Finding) (found []Finding) {
 	earlier, texts := map[string]*part{}, map[string]bool{}
 	for _, p := range from.parts {
-		earlier[fmt.Sprintf("%q", p.Path)] = p
+		earlier[pathID(p.Path)] = p
 		for keyword := range p.Notes {
 			texts[keyword+note(p, keyword)] = true
 		}
 	}
-	later := map[string]bool{}
+	later, shown := map[string]bool{}, map[string]bool{}
+	for _, f := range known {
+		shown[pathID(f.Path)+f.After] = true
+	}
 	for _, p := range to.parts {
 		for keyword := range p.Notes {
 			later[keyword+note(p, keyword)] = true
 		}
 	}
 	for _, p := range to.parts {
-		was := earlier[fmt.Sprintf("%q", p.Path)]
+		was := earlier[pathID(p.Path)]
 		keywords := sortedKeys(p.Notes)
 		if was != nil {
 			keywords = append(keywords, sortedKeys(was.Notes)...)
@@ -62,10 +92,9 @@ func changedTexts(from, to document, known []Finding) (found []Finding) {
 		for _, keyword := range slices.Compact(keywords) {
 			before, after := note(was, keyword), note(p, keyword)
 			moved := before == "" && texts[keyword+after] || after == "" && later[keyword+before]
-			shown := slices.ContainsFunc(known, func(f Finding) bool { return f.After == after && f.After != "" && slices.Equal(f.Path, p.Path) })
-			if before != after && !moved && !shown {
+			if before != after && !moved && (after == "" || !shown[pathID(p.Path)+after]) {
 				path := extend(p.Path, keyword)
-				found = append(found, Finding{Kind: TextChanged, Path: path, Message: "the text at " + strings.Join(path, ".") + " differs", Before: before, After: after})
+				found = append(found, Finding{Kind: TextChanged, Path: path, Message: diag.Sayf("the text at %s differs", strings.Join(path, ".")), Before: before, After: after})
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 )
 
@@ -17,35 +18,52 @@ type defaultsWalk struct {
 	changed []Finding
 }
 
-// walk visits each place where defaults apply. watcher is a keyword further up whose verdict may depend on what is here.
-func (w *defaultsWalk) walk(g goal, watcher string) {
-	id := fmt.Sprint(g.old.id(), "|", g.new.id(), "|", g.known.id(), watcher, len(g.trail) == 0)
-	if w.seen[id] || g.kinds() == 0 || w.spent() {
+// walk visits each place where defaults apply. They come from oldFill and newFill: the goal's two sides also hold
+// sole branches, which judge a value and give it no default. watcher is a keyword further up whose verdict
+// may depend on what is here.
+func (w *defaultsWalk) walk(g goal, oldFill, newFill set, watcher string) {
+	id := fmt.Sprintln(g.old.id(), g.new.id(), oldFill.id(), newFill.id(), g.known.id(), watcher, len(g.trail) == 0)
+	if w.seen[id] || len(oldFill)+len(newFill) == 0 || w.spent(len(g.old)+len(g.new)) {
 		return
 	}
 	w.seen[id] = true
-	for _, to := range steps(slices.Concat(g.old, g.new), g.kinds()) {
-		if to.kind == toProperty {
-			w.compare(g, to, watcher)
-		}
-		if to.overlaps {
-			watcher = cmp.Or(watcher, "patternProperties")
-		}
-		if !w.unclaimed(g, to) {
-			w.walk(w.descend(g, to), cmp.Or(watcher, watcherOf(g.new, to, false)))
+	for _, kind := range (g.kinds() & (objects | arrays)).each() {
+		g := g
+		g.old, g.new = g.old.withSoleBranches(kind), g.new.withSoleBranches(kind)
+		for _, to := range steps(slices.Concat(g.old, g.new), kind) {
+			if to.kind == toProperty {
+				w.compare(g, to, oldFill, newFill, watcher)
+			}
+			if to.overlaps {
+				watcher = cmp.Or(watcher, "patternProperties")
+			}
+			if inner := w.descend(g, to); inner.kinds()&(objects|arrays) != 0 && !w.unclaimed(g, to) {
+				oldInner, newInner := w.judges(oldFill, to, surely), w.judges(newFill, to, possibly)
+				w.walk(inner, oldInner, newInner, cmp.Or(watcher, watcherOf(g.new, to, false)))
+			}
 		}
 	}
 }
 
-func (w *defaultsWalk) compare(g goal, to step, watcher string) {
-	before, after := g.old.defaults(to.key), g.new.defaults(to.key)
-	inner := w.descend(g, to)
+func (s set) withSoleBranches(kind kinds) set {
+	for i := 0; i < len(s); i++ {
+		s = s.with(soleBranch(s[i].List["anyOf"], kind), soleBranch(s[i].List["oneOf"], kind))
+	}
+	return s
+}
+
+func (w *defaultsWalk) compare(g goal, to step, oldFill, newFill set, watcher string) {
+	before, after := oldFill.defaults(to.key), newFill.defaults(to.key)
+	if before == nil && after == nil {
+		return
+	}
+	inner, filling := w.descend(g, to), w.judges(newFill, to, possibly)
 	doubt := func(format string, args ...any) {
 		d := g.doubt(OtherwiseNarrowed, g.new.property(to.key).or(g.new).first(), "default", format, args...)
 		d.key, d.part = []string{to.key}, nil
 		w.doubts = append(w.doubts, d)
 	}
-	if slices.ContainsFunc(after, func(value any) bool { return !jsoncheck.Fits(value, inner.new...) }) {
+	if slices.ContainsFunc(after, func(value any) bool { return !jsoncheck.Fits(value, filling, inner.new) }) {
 		doubt("%s has a default that the schema refuses")
 	}
 	if text(before) == text(after) && len(after) <= 1 {
@@ -54,17 +72,19 @@ func (w *defaultsWalk) compare(g goal, to step, watcher string) {
 	if len(g.old.property(to.key)) > 0 && len(g.new.property(to.key)) > 0 && text(before) != text(after) {
 		message := name(inner.place()) + " no longer has a default"
 		if after != nil {
-			message = name(inner.place()) + " now defaults to " + text(after[0])
+			message = diag.Sayf("%s now defaults to %s", name(inner.place()), text(after[0]))
+		} else if g.new.defaults(to.key) != nil {
+			message += ", since none is applied inside anyOf or oneOf"
 		}
 		if before != nil {
-			message += "; it was " + text(before[0])
+			message += diag.Sayf("; it was %s", text(before[0]))
 		}
 		w.changed = append(w.changed, Finding{Kind: DefaultChanged, Path: g.new.property(to.key).path("default"), Place: inner.place(), Message: message})
 	}
-	if i := slices.IndexFunc(g.new, func(p *part) bool { return slices.Contains(stringsOf(p.Checks["required"]), to.key) }); i >= 0 && after == nil {
+	if i := slices.IndexFunc(g.new, func(p *part) bool { return set{p}.requires(to.key) }); i >= 0 && after == nil {
 		w.doubts = append(w.doubts, g.missing(g.new[i], to.key))
 	} else if watcher = cmp.Or(watcher, watcherOf(g.new, to, before == nil || after == nil)); watcher != "" {
-		doubt("%s has another default, which a %q around it may refuse", watcher)
+		doubt("the default of %s differs, and the %s around it may then refuse the input", watcher)
 	}
 }
 
@@ -73,8 +93,10 @@ func (w *defaultsWalk) compare(g goal, to step, watcher string) {
 func watcherOf(s set, to step, presence bool) string {
 	whole := []string{"enum", "const", "unevaluatedProperties"}
 	inBranch := []string{"additionalProperties", "patternProperties"}
+	holder := objects
 	switch {
 	case to.intoArray():
+		holder = arrays
 		whole, inBranch = []string{"enum", "const", "unevaluatedItems", "uniqueItems", "contains"}, []string{"items", "prefixItems"}
 	case to.kind != toProperty:
 		inBranch = append(inBranch, "properties")
@@ -87,7 +109,14 @@ func watcherOf(s set, to step, presence bool) string {
 		}); i >= 0 {
 			return whole[i]
 		}
-		if setOf(branches(p)...).spread().any(func(branch *part) bool {
+		// A sole branch is in s already, and the others of its union have no say.
+		others := conditionalParts(p)
+		for _, choices := range [][]*part{p.List["anyOf"], p.List["oneOf"]} {
+			if soleBranch(choices, holder) == nil {
+				others = append(others, choices...)
+			}
+		}
+		if setOf(others...).spread().any(func(branch *part) bool {
 			return hasAny(branch, whole...) || hasAny(branch, inBranch...) || to.kind == toProperty && namesKey(branch, to.key)
 		}) {
 			keywords := []string{"anyOf", "oneOf", "not", "if", "dependentSchemas", "dependencies"}

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 // A doubt is a step of a proof that failed.
@@ -22,6 +23,8 @@ type doubt struct {
 	args   []any
 	// try holds values that are likely to bear it out.
 	try []any
+	// avoidable is set on a doubt about one branch, where a value could meet another instead.
+	avoidable bool
 }
 
 func (g goal) doubt(kind Kind, p *part, keyword, format string, args ...any) doubt {
@@ -81,8 +84,12 @@ func (g goal) place() (place []string) {
 
 func (d doubt) place() []string { return extend(d.goal.place(), d.key...) }
 
-func (d doubt) message() string {
-	return fmt.Sprintf(d.format, extend([]any{name(d.place())}, d.args...)...)
+func (d doubt) message() diag.Prose {
+	message := diag.Sayf(d.format, extend([]any{name(d.place())}, d.args...)...)
+	if d.avoidable {
+		message += ", unless another alternative is met"
+	}
+	return message
 }
 
 // distinct keeps the shallowest of the doubts that a recursive schema repeats at every depth.
@@ -107,34 +114,32 @@ func (d doubt) oldPath() []string {
 	return nearest.path()
 }
 
-// asGain words a doubt of the backward proof, from the new schema to the old.
-func (d doubt) asGain() string {
+// asGain words a doubt of the backward proof, from the new schema to the old, with these two verbs.
+func (d doubt) asGain(accept, alsoAccepts diag.Prose) diag.Prose {
 	place := name(d.place())
 	switch {
 	case d.kind == RequiredAdded && d.key != nil:
 		return place + " is no longer required"
 	case d.kind == ObjectClosed:
-		return fmt.Sprint(d.args[0], " now takes keys that it does not declare")
+		return diag.Sayf("%s now takes keys that it does not declare", d.args[0])
 	case d.try != nil:
-		return place + " now also accepts " + listValues(d.try)
+		return place + " now " + alsoAccepts + " " + listValues(d.try)
 	case d.kind == TypeNarrowed:
-		return place + " accepts more types"
-	case d.kind == BoundNarrowed || d.kind == EnumNarrowed:
-		return fmt.Sprintf("%s is no longer held to %s %s", place, d.keyword, d.args[0])
+		return place + " " + accept + "s more types"
+	case d.kind == BoundNarrowed || d.kind == EnumNarrowed || d.kind == PatternNarrowed:
+		return diag.Sayf("%s is no longer held to %s %s", place, diag.Prose(d.keyword), d.args[0])
 	}
-	return place + " may accept more than it did"
+	return place + " may " + accept + " more than it did"
 }
 
-func listValues(values []any) string {
+func listValues(values []any) diag.Prose {
 	const shown = 8
-	var texts []string
+	var texts []diag.Prose
 	for _, value := range values[:min(len(values), shown)] {
-		texts = append(texts, text(value))
+		texts = append(texts, diag.Sayf("%s", text(value)))
 	}
 	if len(values) > shown {
-		texts = append(texts, fmt.Sprintf("%d more", len(values)-shown))
+		texts = append(texts, diag.Sayf("%d more", len(values)-shown))
 	}
-	return listOr(texts)
+	return diag.Series(texts, "or")
 }
-
-func listOr(items []string) string { return strings.Join(items, " or ") }

@@ -11,8 +11,8 @@ func (g goal) limits(p *part) (doubts []doubt) {
 	add := func(kind Kind, keyword, format string) {
 		doubts = append(doubts, g.doubt(kind, p, keyword, format, text(p.Checks[keyword])))
 	}
-	had := func(keyword string, implies func(value any) bool) bool {
-		return g.old.any(func(old *part) bool { return old.Checks[keyword] != nil && implies(old.Checks[keyword]) })
+	had := func(keyword string, test func(value any) bool) bool {
+		return g.old.any(func(old *part) bool { return old.Checks[keyword] != nil && test(old.Checks[keyword]) })
 	}
 	for _, keyword := range sortedKeys(p.Checks) {
 		value := p.Checks[keyword]
@@ -22,7 +22,7 @@ func (g goal) limits(p *part) (doubts []doubt) {
 		case "const":
 			add(EnumNarrowed, keyword, "%s must now be %s")
 		case "pattern", "format":
-			if k&strs != 0 && !had(keyword, func(old any) bool { return old == value }) {
+			if k&strs != 0 && !had(keyword, func(old any) bool { return implies(keyword, old, value) }) {
 				add(PatternNarrowed, keyword, "%s must now match the "+keyword+" %s")
 			}
 		case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum":
@@ -52,6 +52,11 @@ func (g goal) limits(p *part) (doubts []doubt) {
 		}
 	}
 	return doubts
+}
+
+// implies reports whether a string that meets one pattern or format surely meets another.
+func implies(keyword string, old, now any) bool {
+	return old == now || keyword == "pattern" && widensPattern(old.(string), now.(string))
 }
 
 // measureOf takes a keyword such as minLength apart.

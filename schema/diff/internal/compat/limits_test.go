@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 )
 
 // lattice has few parts, and two to the power of depth ways through them.
@@ -22,17 +21,17 @@ func hasKind(found []Finding, kind Kind) bool {
 }
 
 func TestSharedDefinitionsAreComparedOnce(t *testing.T) {
-	wide, narrow, later := lattice(40, `{"type": "number"}`), lattice(40, `{"type": "integer"}`), time.Now().Add(time.Hour)
-	if found := Compare(wide, narrow, later); !hasKind(found, TypeNarrowed) {
+	wide, narrow, budget := lattice(40, `{"type": "number"}`), lattice(40, `{"type": "integer"}`), new(Budget)
+	if found := Compare(wide, narrow, budget); !hasKind(found, TypeNarrowed) {
 		t.Errorf("narrowing: got %v", found)
 	}
-	if found := Compare(narrow, wide, later); !hasKind(found, Widened) || hasKind(found, Undecided) {
+	if found := Compare(narrow, wide, budget); !hasKind(found, Widened) || hasKind(found, Undecided) {
 		t.Errorf("widening: got %v", found)
 	}
 }
 
 func TestWhatOutgrowsALimitIsNotCalledSafe(t *testing.T) {
-	found := Compare(lattice(1, `{"type": "integer"}`), lattice(1, `{"type": "number"}`), time.Now())
+	found := Compare(lattice(1, `{"type": "integer"}`), lattice(1, `{"type": "number"}`), &Budget{used: maxTotalSteps})
 	if !hasKind(found, Undecided) {
 		t.Errorf("got %v", found)
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"testing"
-	"time"
 
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 )
@@ -293,7 +292,7 @@ func checkPairs(t *testing.T, pair func(dice) (prev, next []byte, ok bool), inpu
 
 		var added [][]string
 		broken, shown := false, false
-		for _, f := range Compare(prev, next, time.Now().Add(time.Hour)) {
+		for _, f := range Compare(prev, next, new(Budget)) {
 			broken, shown = broken || f.Kind < PropertyAdded, shown || f.Witness != nil
 			if f.Kind == PropertyAdded {
 				added = append(added, f.Place)

@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
+	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 )
 
 // A prover shows that what passes one schema passes another.
 type prover struct {
 	from, to document
-	deadline time.Time
+	budget   *Budget
 	steps    int
 	// gaveUp voids the proof.
 	gaveUp bool
@@ -23,11 +23,16 @@ type prover struct {
 	// failed holds the doubts about each goal that has some, with trails that start at the goal.
 	failed map[string][]doubt
 	alike  map[[2]*part]bool
+	scopes map[string]*scope
+	// unions are known by their first branch.
+	unions map[*part]*union
+	texts  map[*part]string
 }
 
-func newProver(from, to document, deadline time.Time) *prover {
-	return &prover{from: from, to: to, deadline: deadline,
-		granted: map[string]bool{}, failed: map[string][]doubt{}, alike: map[[2]*part]bool{}}
+func newProver(from, to document, budget *Budget) *prover {
+	return &prover{from: from, to: to, budget: budget,
+		granted: map[string]bool{}, failed: map[string][]doubt{}, alike: map[[2]*part]bool{},
+		scopes: map[string]*scope{}, unions: map[*part]*union{}, texts: map[*part]string{}}
 }
 
 // A goal is to show that a value which passes old passes new.
@@ -37,10 +42,8 @@ type goal struct {
 	only kinds
 	// filled is set where new's defaults apply: everywhere but in a branch.
 	filled bool
-	// known holds every old part that may judge the value. Keys of which it says nothing are taken
-	// to be absent; with exact set, nothing is.
-	known set
-	exact bool
+	// Keys of which known says nothing are taken to be absent. With no scope, nothing is.
+	known *scope
 	// trail is the way here from the root of the input.
 	trail []passage
 }
@@ -54,40 +57,33 @@ type passage struct {
 func (g goal) kinds() kinds { return g.only & g.old.kinds() }
 
 // exactly is a goal that is part of a larger argument, and so may assume nothing.
-func exactly(from, to set) goal { return goal{old: from, new: to, only: allKinds, exact: true} }
+func exactly(from, to set) goal { return goal{old: from, new: to, only: allKinds} }
+
+const tooIntricate = "%s has a schema too intricate to compare within the limits"
 
 // run gives what stands in the way of the whole proof, and the defaults that differ.
 func (pr *prover) run() ([]doubt, []Finding) {
 	from, to := setOf(pr.from.parts[0]), setOf(pr.to.parts[0])
-	root := goal{old: from, new: to, only: objects, filled: true, known: from.spread()}
+	root := goal{old: from, new: to, only: objects, filled: true, known: pr.scopeOf(from.spread())}
 	doubts := pr.prove(root)
 	for i, d := range doubts {
 		doubts[i] = d.worded()
 	}
 	defaults := defaultsWalk{prover: pr, seen: map[string]bool{}}
-	defaults.walk(root, "")
+	defaults.walk(root, root.old, root.new, "")
 	doubts = append(doubts, defaults.doubts...)
 	if pr.gaveUp {
-		doubts = []doubt{root.doubt(Undecided, to[0], "", "%s has a schema too intricate to compare within the limits")}
+		doubts = []doubt{root.doubt(Undecided, to[0], "", tooIntricate)}
 	}
 	return distinct(doubts), defaults.changed
 }
-
-// spent counts a step, and reports whether there is no room for it.
-func (pr *prover) spent() bool {
-	pr.steps++
-	pr.gaveUp = pr.gaveUp || pr.steps > maxSteps || pr.late()
-	return pr.gaveUp
-}
-
-func (pr *prover) late() bool { return time.Until(pr.deadline) < 0 }
 
 func (pr *prover) holds(g goal) bool { return len(pr.prove(g)) == 0 }
 
 // prove gives the doubts that remain about a goal; none is a proof.
 func (pr *prover) prove(g goal) []doubt {
-	id := fmt.Sprint(g.old.id(), "|", g.new.id(), "|", g.known.id(), g.only, g.filled, g.exact, len(g.trail) == 0)
-	if g.kinds() == 0 || pr.granted[id] || pr.spent() {
+	id := fmt.Sprint(g.old.id(), "|", g.new.id(), "|", g.known.id(), "|", g.only, g.filled, len(g.trail) == 0)
+	if g.kinds() == 0 || pr.granted[id] || pr.spent(len(g.old)*len(g.new)) {
 		return nil
 	}
 	if pr.failed[id] == nil {
@@ -120,6 +116,10 @@ func (pr *prover) attempt(g goal) []doubt {
 		return nil
 	}
 	if values, finite := g.old.values(); finite {
+		// The validator would try every branch of a union for each value.
+		if demands.any(hasLargeUnion) && len(pr.keywords(g, demands)) == 0 {
+			return nil
+		}
 		return pr.tryEach(g, values)
 	}
 	doubts := pr.keywords(g, demands)
@@ -151,7 +151,7 @@ func (pr *prover) tryEach(g goal, values []any) []doubt {
 	var lost []any
 	var judge *part
 	for _, value := range values {
-		if pr.spent() || kindOf(value)&g.only == 0 || !g.old.mayAdmit(value) {
+		if pr.spent(g.new.breadth()) || kindOf(value)&g.only == 0 || !g.old.mayAdmit(value) {
 			continue
 		}
 		if i := slices.IndexFunc(g.new, func(p *part) bool { return p.Judge(value) != jsoncheck.Admitted }); i >= 0 {
@@ -181,7 +181,7 @@ func (pr *prover) keywords(g goal, demands set) (doubts []doubt) {
 	}
 	for _, p := range demands {
 		if lost := g.kinds() &^ kindsOf(p); lost != 0 {
-			doubts = append(doubts, g.doubt(TypeNarrowed, p, "type", "%s must now be of type %s", listOr(stringsOf(p.Checks["type"]))))
+			doubts = append(doubts, g.doubt(TypeNarrowed, p, "type", "%s must now be of type %s", diag.Series(stringsOf(p.Checks["type"]), "or")))
 			g.only &^= lost
 		}
 	}
@@ -201,20 +201,23 @@ func (pr *prover) keywords(g goal, demands set) (doubts []doubt) {
 
 // unclaimed reports whether a step leads to a key that callers are assumed not to have sent.
 func (pr *prover) unclaimed(g goal, to step) bool {
+	if to.kind != toProperty || g.known == nil {
+		return false
+	}
 	// Below the root, an object that lists no properties is a map, and any key is fair.
 	listed := len(g.trail) == 0 || g.known.any(func(p *part) bool { return hasAny(p, "properties") })
 	// A schema that names a key only to forbid it expects that someone sends it.
 	declared := g.new.property(to.key)
-	return to.kind == toProperty && !g.exact && listed && len(declared) > 0 && declared.kinds() != 0 && pr.saysNothingOf(g.known, to.key)
+	return listed && len(declared) > 0 && declared.kinds() != 0 && pr.silentOn(g.known, to.key)
 }
 
 func (pr *prover) descend(g goal, to step) goal {
 	inner := goal{
 		old: pr.judges(g.old, to, surely), new: pr.judges(g.new, to, possibly), only: allKinds,
-		filled: g.filled && !to.overlaps, exact: g.exact, trail: extend(g.trail, passage{to, g.old, g.new}),
+		filled: g.filled && !to.overlaps, trail: extend(g.trail, passage{to, g.old, g.new}),
 	}
-	if !g.exact {
-		inner.known = pr.mayJudge(g.known, to)
+	if g.known != nil {
+		inner.known = pr.scopeBelow(g.known, to)
 	}
 	return inner
 }
@@ -226,7 +229,7 @@ func (pr *prover) objectKeywords(g goal, p *part) (doubts []doubt) {
 	}
 	required := g.old.required()
 	for _, key := range stringsOf(p.Checks["required"]) {
-		if !slices.Contains(required, key) && (!g.filled || g.new.defaults(key) == nil) {
+		if _, had := slices.BinarySearch(required, key); !had && (!g.filled || g.new.defaults(key) == nil) {
 			doubts = append(doubts, g.missing(p, key))
 		}
 	}

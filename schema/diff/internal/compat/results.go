@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 )
 
@@ -16,7 +16,7 @@ import (
 // Widened stands for a new promise.
 //
 // It assumes that readers pass over keys which they do not know, so a closed object may gain a property.
-func CompareResults(prev, next json.RawMessage, deadline time.Time) []Finding {
+func CompareResults(prev, next json.RawMessage, budget *Budget) []Finding {
 	if bytes.Equal(prev, next) {
 		return nil
 	}
@@ -26,7 +26,7 @@ func CompareResults(prev, next json.RawMessage, deadline time.Time) []Finding {
 		return []Finding{{Kind: Undecided, Message: "one of the two schemas cannot be read"}}
 	}
 	to.numberAfter(from)
-	found := newProver(from, to, deadline).declarations()
+	found := newProver(from, to, budget).declarations()
 	// These edit the trees, so each gets a copy of its own.
 	promised, errFrom := asPromise(prev, found)
 	offered, errTo := asPromise(next, nil)
@@ -37,20 +37,20 @@ func CompareResults(prev, next json.RawMessage, deadline time.Time) []Finding {
 
 	add := func(f Finding) {
 		if !slices.ContainsFunc(found, func(g Finding) bool { return g.Kind != PropertyAdded && slices.Equal(g.Place, f.Place) }) {
-			f.Message = strings.Replace(f.Message, name(nil), "it", 1)
+			f.Message = diag.Prose(strings.Replace(string(f.Message), string(name(nil)), "it", 1))
 			found = append(found, f)
 		}
 	}
-	proof := newProver(offered, promised, deadline)
+	proof := newProver(offered, promised, budget)
 	doubts, _ := proof.run()
 	for _, d := range doubts {
 		f := Finding{Kind: OtherwiseNarrowed, Path: d.oldPath(), Place: d.place(), Witness: proof.witness(d)}
-		if f.Message = strings.NewReplacer("also accepts", "may be", "accept", "allow").Replace(d.asGain()); f.Witness == nil {
+		if f.Message = d.asGain("allow", "may be"); f.Witness == nil {
 			f.Kind = Undecided
 		}
 		add(f)
 	}
-	gains, _ := newProver(promised, offered, deadline).run()
+	gains, _ := newProver(promised, offered, budget).run()
 	for _, gain := range gains {
 		if !slices.ContainsFunc(found, func(f Finding) bool { return slices.Equal(f.Place, gain.place()) }) {
 			add(Finding{Kind: Widened, Path: gain.path, Place: gain.place(), Message: gain.message()})

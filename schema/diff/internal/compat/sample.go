@@ -27,7 +27,7 @@ const (
 
 // samples lists values that may pass s, simplest first, with some near the limits of the parts in near.
 func (sm *sampler) samples(s, near set, only kinds, depth int) (values []any) {
-	if sm.room--; sm.room < 0 || depth > maxSampleDepth || sm.late() {
+	if sm.room--; sm.room < 0 || depth > maxSampleDepth || sm.budget.spend(1+len(s)+len(near)) {
 		return nil
 	}
 	for _, c := range s.cases() {
@@ -70,6 +70,9 @@ func (sm *sampler) samplesOf(kind kinds, s, near set, depth int) (values []any) 
 		}
 		all := map[string]any{}
 		for _, key := range slices.Concat(s.names("properties"), near.names("properties"), near.required(), triggers(near), sm.otherKeys(s, near)) {
+			if sm.room <= 0 {
+				break
+			}
 			judges := sm.judges(s, step{key: key}, surely)
 			for i, value := range sm.passing(judges, sm.judges(near, step{key: key}, surely).spread(), 4, depth+1) {
 				if values = append(values, sm.object(s, map[string]any{key: value}, depth)); i == 0 {
@@ -94,13 +97,19 @@ func triggers(s set) []string {
 
 // passing gives up to n distinct values that pass s.
 func (sm *sampler) passing(s, near set, n, depth int) (values []any) {
+	tried := map[string]bool{}
 	for _, kind := range s.kinds().each() {
 		for _, value := range sm.samples(s, near, kind, depth) {
-			if !containsValue(values, value) && !sm.late() && jsoncheck.Fits(value, s...) {
+			encoded := text(value)
+			if sm.budget.spend(1 + (len(encoded)+s.breadth())/perStep) {
+				return values
+			}
+			if len(encoded) <= maxWitness && !tried[encoded] && jsoncheck.Fits(value, s, s) {
 				if values = append(values, value); len(values) >= n {
 					return values
 				}
 			}
+			tried[encoded] = true
 		}
 	}
 	return values
@@ -117,32 +126,36 @@ func (sm *sampler) object(s set, members map[string]any, depth int) map[string]a
 			}
 		}
 	}
-	for _, key := range s.required() {
+	required := s.required()
+	sm.budget.spend(len(required))
+	for _, key := range required {
 		if s.defaults(key) == nil {
 			fill(key)
 		}
 	}
-	least, _ := s.size("Properties")
-	for _, key := range append(s.names("properties"), sm.otherKeys(s, nil)...) {
-		if len(object) < least && least > len(s.required()) {
-			fill(key)
+	if least, _ := s.size("Properties"); least > len(required) {
+		for _, key := range append(s.names("properties"), sm.otherKeys(s, nil)...) {
+			if len(object) < least {
+				fill(key)
+			}
 		}
 	}
 	return object
 }
 
-// array makes n items, distinct where it can, or fewer if s allows no more.
+// array makes n items, distinct where it can, or fewer if s allows no more or they outgrow a witness.
 func (sm *sampler) array(s set, n, depth int) []any {
 	items := []any{}
 	var values []any
-	for i := range n {
+	for i, size := 0, 0; i < n && size <= maxWitness; i++ {
 		if i == 0 || s.any(func(p *part) bool { return i <= len(p.List["prefixItems"]) }) {
 			values = sm.passing(sm.judges(s, step{kind: toItem, index: i}, surely), nil, n, depth+1)
 		}
-		if len(values) == 0 || i > maxWitness/2 {
+		if len(values) == 0 {
 			break
 		}
 		items = append(items, values[i%len(values)])
+		size += len(text(items[i])) + 1
 	}
 	return items
 }
@@ -232,8 +245,8 @@ func stringSamples(s, near set) (values []any) {
 
 // matches makes up a few strings that a pattern is likely to match, repeating what may repeat about n times.
 func matches(pattern string, n int) (found []string) {
-	re, err := syntax.Parse(pattern, syntax.Perl)
-	if err != nil {
+	re := jsoncheck.ParsePattern(pattern)
+	if re == nil {
 		return nil
 	}
 	for variant := range 6 {

@@ -17,26 +17,59 @@ type set []*part
 
 // with adds parts, and those that they bring with them through allOf and $ref.
 func (s set) with(parts ...*part) set {
+	b := builder{set: slices.Clip(s)}
+	b.add(parts...)
+	return b.set
+}
+
+// A builder grows a set, in linear time however large it gets.
+type builder struct {
+	set  set
+	seen map[*part]bool
+}
+
+func (b *builder) add(parts ...*part) {
+	const searched = 32
 	for _, p := range parts {
-		if p != nil && !slices.Contains(s, p) {
-			s = append(slices.Clip(s), p).with(p.List["allOf"]...)
+		if b.seen == nil && len(b.set) > searched && p != nil {
+			b.seen = map[*part]bool{}
+			for _, had := range b.set {
+				b.seen[had] = true
+			}
 		}
+		if p == nil || b.seen[p] || b.seen == nil && slices.Contains(b.set, p) {
+			continue
+		}
+		if b.set = append(b.set, p); b.seen != nil {
+			b.seen[p] = true
+		}
+		b.add(p.List["allOf"]...)
 	}
-	return s
 }
 
 func setOf(parts ...*part) set { return set{}.with(parts...) }
 
 // spread adds the parts that apply in some branch only.
 func (s set) spread() set {
-	for i := 0; i < len(s); i++ {
-		s = s.with(branches(s[i])...)
+	b := builder{set: slices.Clip(s)}
+	for i := 0; i < len(b.set); i++ {
+		p := b.set[i]
+		b.add(slices.Concat(p.List["anyOf"], p.List["oneOf"], conditionalParts(p))...)
 	}
-	return s
+	return b.set
 }
 
-func branches(p *part) []*part {
-	found := slices.Concat(p.List["anyOf"], p.List["oneOf"], []*part{p.One["not"], p.One["if"], p.One["then"], p.One["else"]})
+// breadth is about how many things the validator looks at to judge a value by the set.
+func (s set) breadth() (n int) {
+	for _, p := range s {
+		values, _ := p.Checks["enum"].([]any)
+		n += len(values)/8 + 8*(1+len(p.List["anyOf"])+len(p.List["oneOf"]))
+	}
+	return n
+}
+
+func conditionalParts(p *part) []*part {
+	found := []*part{p.One["not"], p.One["if"], p.One["then"], p.One["else"]}
 	for _, keyword := range []string{"dependentSchemas", "dependencies"} {
 		for _, key := range sortedKeys(p.Named[keyword]) {
 			found = append(found, p.Named[keyword][key])
@@ -46,11 +79,12 @@ func branches(p *part) []*part {
 }
 
 // under gives the parts that the set holds under a keyword with one subschema.
-func (s set) under(keyword string) (found set) {
+func (s set) under(keyword string) set {
+	var found builder
 	for _, p := range s {
-		found = found.with(p.One[keyword])
+		found.add(p.One[keyword])
 	}
-	return found
+	return found.set
 }
 
 func (s set) any(test func(*part) bool) bool { return slices.ContainsFunc(s, test) }
@@ -81,11 +115,12 @@ func (s set) names(keyword string) (names []string) {
 }
 
 // property gives the subschemas that declare a key by name.
-func (s set) property(key string) (found set) {
+func (s set) property(key string) set {
+	var found builder
 	for _, p := range s {
-		found = found.with(p.Named["properties"][key])
+		found.add(p.Named["properties"][key])
 	}
-	return found
+	return found.set
 }
 
 func (s set) required() (keys []string) {
@@ -94,6 +129,13 @@ func (s set) required() (keys []string) {
 	}
 	slices.Sort(keys)
 	return slices.Compact(keys)
+}
+
+func (s set) requires(key string) bool {
+	return s.any(func(p *part) bool {
+		keys, _ := p.Checks["required"].([]any)
+		return slices.Contains(keys, any(key))
+	})
 }
 
 // defaults lists the distinct values that may be filled in for an absent key.

@@ -62,44 +62,45 @@ const (
 )
 
 // judges gives the parts that judge what a step leads to.
-func (pr *prover) judges(s set, to step, r reach) (found set) {
+func (pr *prover) judges(s set, to step, r reach) set {
+	var found builder
 	for _, p := range s {
 		patterns := p.Named["patternProperties"]
 		switch {
 		case to.kind == toProperty:
 			judges, ok := p.Member(to.key)
 			pr.gaveUp = pr.gaveUp || !ok
-			found = found.with(judges...)
+			found.add(judges...)
 		case to.kind == toPatterned && patterns[to.key] != nil:
-			found = found.with(patterns[to.key])
+			found.add(patterns[to.key])
 		case to.kind == toPatterned && len(patterns) > 0 && r == surely:
 		case !to.intoArray():
-			found = found.with(p.One["additionalProperties"])
+			found.add(p.One["additionalProperties"])
 		case to.index < len(p.List["prefixItems"]):
-			found = found.with(p.List["prefixItems"][to.index])
+			found.add(p.List["prefixItems"][to.index])
 		default:
-			found = found.with(p.One["items"])
+			found.add(p.One["items"])
 		}
 	}
-	return found
+	return found.set
 }
 
 // mayJudge is judges for a set in which not every part applies, taking any key to match any pattern.
 func (pr *prover) mayJudge(s set, to step) set {
-	found := pr.judges(s, to, possibly)
+	found := builder{set: pr.judges(s, to, possibly)}
 	for _, p := range s {
 		switch to.kind {
 		case toPatterned, toOtherKeys:
 			for _, keyword := range []string{"properties", "patternProperties"} {
 				for _, key := range sortedKeys(p.Named[keyword]) {
-					found = found.with(p.Named[keyword][key])
+					found.add(p.Named[keyword][key])
 				}
 			}
 		case toOtherItems:
-			found = found.with(p.List["prefixItems"]...)
+			found.add(p.List["prefixItems"]...)
 		}
 	}
-	return found.spread()
+	return found.set.spread()
 }
 
 // saysNothingOf reports whether no part names the key, or has a rule that it would fall under, even one that welcomes it.
@@ -117,7 +118,7 @@ func namesKey(p *part, key string) bool {
 		}
 	}
 	return p.Named["properties"][key] != nil || p.Named["dependentSchemas"][key] != nil || p.Named["dependencies"][key] != nil ||
-		slices.Contains(stringsOf(p.Checks["required"]), key)
+		set{p}.requires(key)
 }
 
 func acceptsAll(p *part) bool {

@@ -12,6 +12,9 @@ import (
 // maxWitness is the length, in bytes, past which an input explains nothing.
 const maxWitness = 8 << 10
 
+// maxNear is how many parts of the new schema steer the search for a witness.
+const maxNear = 64
+
 // settle makes a finding of a doubt: of its own kind if the validator confirms a witness, and otherwise undecided.
 func (pr *prover) settle(d doubt) Finding {
 	f := Finding{Kind: d.kind, Path: d.path, Place: d.place(), Message: d.message(), Witness: pr.witness(d)}
@@ -25,8 +28,9 @@ func (pr *prover) settle(d doubt) Finding {
 // other changes may refuse any input, it prefers one that the new schema refuses for the doubted keyword.
 func (pr *prover) witness(d doubt) (witness json.RawMessage) {
 	s := sampler{prover: pr, room: maxSamples}
-	for _, value := range slices.Concat(d.try, s.samples(d.old, d.new.spread(), d.kinds(), 0)) {
-		if pr.late() {
+	near := d.new.spread()
+	for _, value := range slices.Concat(d.try, s.samples(d.old, near[:min(len(near), maxNear)], d.kinds(), 0)) {
+		if pr.budget.spend(1 + len(pr.to.parts)/perStep) {
 			break
 		}
 		if d.key != nil {
@@ -43,6 +47,7 @@ func (pr *prover) witness(d doubt) (witness json.RawMessage) {
 		}
 		for _, input := range s.enclose(value, d.trail) {
 			candidate := jsoncheck.Encode(input)
+			pr.budget.spend(len(candidate) / perStep)
 			problems := pr.refusal(candidate)
 			if slices.ContainsFunc(problems, func(p jsoncheck.Problem) bool { return p.Keyword == d.keyword || d.keyword == "" }) {
 				return candidate
