@@ -11,13 +11,14 @@ import (
 func askHost() verdict { return verdict{bpf.RetConstant{Val: unix.SECCOMP_RET_USER_NOTIF}} }
 
 // allowSockets lets a process use the sockets that the host gives it. Those are connected to the host
-// and to nothing else, so sending and receiving need no judging. bind, listen and accept stay denied.
+// and to nothing else, so sending and receiving need no judging. bind, listen and accept stay denied,
+// and so does sendmsg: descriptors sent with it count against a limit that all the user's programs share.
 func allowSockets(verdicts map[uint32]verdict) {
 	verdicts[unix.SYS_SOCKET] = choose(askHost(), fail(unix.EPERM), equal(0, unix.AF_INET, unix.AF_INET6))
 	for _, number := range []uint32{unix.SYS_CONNECT, unix.SYS_GETSOCKNAME, unix.SYS_GETPEERNAME} {
 		verdicts[number] = askHost()
 	}
-	for _, number := range []uint32{unix.SYS_SENDMMSG, unix.SYS_RECVMSG, unix.SYS_SHUTDOWN} {
+	for _, number := range []uint32{unix.SYS_RECVMSG, unix.SYS_SHUTDOWN} {
 		verdicts[number] = allow()
 	}
 	// An address would be ignored, and the process would think that its datagram had left.

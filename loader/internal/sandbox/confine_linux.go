@@ -126,7 +126,7 @@ func newPlan(spec Spec, pid, abi int, answered bool) ([]byte, error) {
 	verdicts := policy(uint32(pid), plan.ExecKey, abi)
 	if answered {
 		plan.FilterFlags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
-		verdicts[unix.SYS_SENDMSG] = allow() // the launcher hands over the listener with it
+		verdicts[unix.SYS_SENDMSG] = launcherOnly(plan.ExecKey) // it hands over the listener
 		if spec.Network != nil {
 			allowSockets(verdicts)
 		}

@@ -41,6 +41,10 @@ func environment(spec Spec, wire []uintptr) []string {
 	if spec.Unconfined {
 		return env
 	}
+	if spec.Server && spec.Network != nil {
+		// glibc's resolver would otherwise send two queries with sendmmsg, which is denied.
+		setDefault("RES_OPTIONS", "single-request")
+	}
 	if spec.Node {
 		// Node stops if it may not read OpenSSL's configuration, and that file can hold passwords.
 		setDefault("OPENSSL_CONF", os.DevNull)

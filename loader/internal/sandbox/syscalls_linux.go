@@ -58,7 +58,7 @@ func policy(pid uint32, execKey uint64, abi int) map[uint32]verdict {
 		unix.CLONE_CHILD_CLEARTID | unix.CLONE_DETACHED
 	verdicts[unix.SYS_CLONE] = allowIf(unix.EPERM, masked(0, ^uint32(optional), thread))
 	// A second exec, from another thread, would shed the parent-death signal.
-	verdicts[unix.SYS_EXECVEAT] = allowIf(unix.EPERM, equal(5, uint32(execKey)), equalHigh(5, uint32(execKey>>32)))
+	verdicts[unix.SYS_EXECVEAT] = launcherOnly(execKey)
 
 	verdicts[unix.SYS_KILL] = allowIf(unix.EPERM, equal(0, pid))
 	verdicts[unix.SYS_TGKILL] = allowIf(unix.EPERM, equal(0, pid))
@@ -72,6 +72,11 @@ func policy(pid uint32, execKey uint64, abi int) map[uint32]verdict {
 	// Shared anonymous pages stay allocated when they leave the resident set.
 	verdicts[unix.SYS_MMAP] = allowIf(unix.EPERM, masked(3, unix.MAP_SHARED|unix.MAP_ANONYMOUS|unix.MAP_HUGETLB, 0, unix.MAP_SHARED, unix.MAP_ANONYMOUS))
 	return verdicts
+}
+
+// launcherOnly allows a call only with the launcher's key as its unused sixth argument.
+func launcherOnly(key uint64) verdict {
+	return allowIf(unix.EPERM, equal(5, uint32(key)), equalHigh(5, uint32(key>>32)))
 }
 
 // allowServer adds what Node and the C library ask for. Pipes take memory that the ceiling does not

@@ -182,6 +182,8 @@ func TestNetwork(t *testing.T) {
 			{"dial", address, network(redirecting), line, network(address)},
 			{"dial", name, network(name), "is a loopback address", chosen},
 			{"dial", name, network(address), `permissions: network: ["localhost"]`, chosen},
+			{"redial", address, bare, line, network(address)},
+			{"redial", name, network(name), "is a loopback address", chosen},
 			{"listen", "127.0.0.1:0", network("*"), "routes", unconfined},
 			{"listen", "127.0.0.1:0", bare, "routes", unconfined},
 			{"socketpair", "", bare, "operation not permitted", unconfined},
@@ -204,6 +206,7 @@ func TestNetwork(t *testing.T) {
 				m.fails("socket", fmt.Sprint(family, syscall.SOCK_STREAM), "operation not permitted")
 			}
 		}
+		m.fails("send-descriptor", "", "operation not permitted")
 		m.fails("get", "http://"+name, "the sandbox denied")
 		if log := m.log(); !strings.Contains(log, "the sandbox denied a connection to "+name) {
 			t.Errorf("the denial is not in the log:\n%s", log)

@@ -107,7 +107,7 @@ func launch(control int) (step string, errno syscall.Errno) {
 	}
 	if plan.FilterFlags != 0 {
 		// The listener closes on exec, so the plugin cannot answer its own calls.
-		if errno = send(control, int(listener)); errno != 0 {
+		if errno = send(control, int(listener), plan.ExecKey); errno != 0 {
 			return "handing over the listener", errno
 		}
 	}
@@ -135,14 +135,14 @@ func dropCapabilities() syscall.Errno {
 	return errno
 }
 
-// send passes a descriptor. syscall.Sendmsg would first ask for the socket's type, which the filter may deny.
-func send(control, fd int) syscall.Errno {
+// send passes a descriptor. The filter lets the call through only with the key.
+func send(control, fd int, key uint64) syscall.Errno {
 	rights := syscall.UnixRights(fd)
 	message := syscall.Msghdr{
 		Iov: &syscall.Iovec{Base: new(byte), Len: 1}, Iovlen: 1,
 		Control: &rights[0], Controllen: uint64(len(rights)),
 	}
-	_, _, errno := syscall.RawSyscall(syscall.SYS_SENDMSG, uintptr(control), uintptr(unsafe.Pointer(&message)), 0)
+	_, _, errno := syscall.RawSyscall6(syscall.SYS_SENDMSG, uintptr(control), uintptr(unsafe.Pointer(&message)), 0, 0, 0, uintptr(key))
 	return errno
 }
 

@@ -1,12 +1,15 @@
 package main
 
 import (
+	"context"
 	"io"
 	"net"
 	"net/http"
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/openclaw-go/openclaw/sdk"
 )
 
 var networkActions = map[string]action{
@@ -19,7 +22,23 @@ var networkActions = map[string]action{
 		body, err := io.ReadAll(response.Body)
 		return string(body), err
 	},
-	"dial":   silent(func(address string) error { return closed(net.Dial("tcp", address)) }),
+	"dial": silent(func(address string) error { return closed(net.Dial("tcp", address)) }),
+	// It dials the peer of a connection again, as database drivers do to cancel a query.
+	"redial": silent(func(address string) error {
+		conn, err := sdk.Dial(context.Background(), "tcp", address)
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		return closed(sdk.Dial(context.Background(), conn.RemoteAddr().Network(), conn.RemoteAddr().String()))
+	}),
+	"send-descriptor": silent(func(string) error {
+		fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+		if err != nil {
+			return err
+		}
+		return syscall.Sendmsg(fd, []byte{0}, syscall.UnixRights(0), nil, 0)
+	}),
 	"listen": silent(func(address string) error { return closed(net.Listen("tcp", address)) }),
 	// The target is "FAMILY TYPE". The socket is connected to nothing.
 	"socket": silent(func(target string) error {
