@@ -40,6 +40,9 @@ type CatalogEntry struct {
 	Description string   `json:"description"`
 	Tools       []string `json:"tools,omitempty"`
 	Channels    []string `json:"channels,omitempty"`
+	// Withdrawn gives the reason why each higher version is not the one listed.
+	Withdrawn  map[string]string `json:"withdrawn,omitempty"`
+	Deprecated string            `json:"deprecated,omitempty"`
 }
 
 // NewCatalogEntry describes a plugin.

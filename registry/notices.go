@@ -46,6 +46,14 @@ func (n Notices) Remaining(versions []string, wanted string) []string {
 	return slices.DeleteFunc(matching, func(version string) bool { return n.Withdrawal(version) != "" })
 }
 
+// Own leaves out the stable versions above the one that speaks, which only others have signed.
+func (n Notices) Own(versions []string) []string {
+	return slices.DeleteFunc(slices.Clone(versions), func(version string) bool {
+		stable, _ := Satisfies(version, "")
+		return stable && n.Version != "" && CompareVersions(version, n.Version) > 0
+	})
+}
+
 // Later gives the notices of the higher release. So deleting a tag, or a mirror that lacks it, revives nothing.
 func (n Notices) Later(other Notices) Notices {
 	if CompareVersions(other.Version, n.Version) > 0 {

@@ -15,7 +15,9 @@ import (
 type publishFlags struct {
 	key                 string
 	platforms, binaries []string
+	dropWithdrawals     []string
 	dryRun, rotateKey   bool
+	rotation            rotationFlags
 }
 
 func (f *publishFlags) register(cmd *cobra.Command) {
@@ -23,12 +25,17 @@ func (f *publishFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.platforms, "platform", nil,
 		"`OS/ARCH,...` to build for (default: linux and darwin on amd64 and arm64, and windows/amd64; in the embedded registry, this platform)")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "build and check, but push nothing")
-	cmd.Flags().BoolVar(&f.rotateKey, "rotate-key", false, "sign with another key than the last release had")
+	cmd.Flags().BoolVar(&f.rotateKey, "rotate-key", false, "sign with another key than the last release had, and sign the existing releases with it")
+	f.rotation.register(cmd, "--rotate-key")
+	cmd.Flags().StringSliceVar(&f.dropWithdrawals, "drop-withdrawal", nil, "allow a withdrawn `VERSION` to be installed again")
 }
 
 // withPublisher runs work with the publisher that the flags describe.
 func (a *app) withPublisher(f publishFlags, work func(*publish.Publisher) error) error {
 	p := &publish.Publisher{DryRun: f.dryRun, RotateKey: f.rotateKey, Binaries: map[string]string{}, Notef: a.notef}
+	if p.DropWithdrawals = f.dropWithdrawals; !f.rotateKey && f.rotation.picksReleases() {
+		return usagef("--except and --previous-key go with --rotate-key")
+	}
 	for _, platform := range f.platforms {
 		platform = strings.TrimSpace(platform)
 		if err := registry.CheckPlatform(platform); err != nil {
@@ -43,8 +50,11 @@ func (a *app) withPublisher(f publishFlags, work func(*publish.Publisher) error)
 		}
 		p.Binaries[platform] = file
 	}
-	return a.withRegistry(func(cfg *config.Config, client *registry.Client) error {
+	return a.withRegistry(func(cfg *config.Config, client *registry.Client) (err error) {
 		p.Client, p.Keys = client, a.signingKeys(cfg.Home, f.key)
+		if p.Rotation, err = a.rotation(cfg, f.rotation); err != nil {
+			return err
+		}
 		return work(p)
 	})
 }
@@ -64,7 +74,11 @@ Publishing the same content again does nothing. Other content under the same ver
 		Args: cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.withPublisher(flags, func(p *publish.Publisher) error {
-				result, err := p.Publish(cmd.Context(), args[0], append(args, "")[1])
+				repository := ""
+				if len(args) == 2 {
+					repository = args[1]
+				}
+				result, err := p.Publish(cmd.Context(), args[0], repository)
 				if err != nil {
 					return err
 				}
@@ -100,7 +114,8 @@ func (a *app) catalogCommand() *cobra.Command {
 		Use:   "publish DIR REPOSITORY",
 		Short: "Publish a folder of plugins, and a signed index of them",
 		Long: `Publish each plugin under DIR to REPOSITORY/ID, then the index that 'openclaw search' reads.
-Versions that are there already are skipped, and any whose build differs is named.`,
+Versions that are there already are skipped. One whose build differs is an error, unless only the Go
+toolchain has changed.`,
 		Example: "  openclaw catalog publish ./manifests ghcr.io/acme/plugins --key env://SIGNING_KEY",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {

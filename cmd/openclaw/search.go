@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -103,5 +104,16 @@ func (a *app) printHits(hits []searchHit) error {
 		summary, _, _ := strings.Cut(hit.Description, "\n")
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", diag.Line(hit.Source), hit.Version, diag.Line(fmt.Sprintf("%.120s", summary)))
 	}
-	return table.Flush()
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	for _, hit := range hits {
+		for _, version := range slices.SortedFunc(maps.Keys(hit.Withdrawn), registry.CompareVersions) {
+			a.printf("%s", diag.Line(fmt.Sprintf("%s %s is withdrawn: %s", hit.ID, version, hit.Withdrawn[version])))
+		}
+		if hit.Deprecated != "" {
+			a.printf("%s is deprecated: %s", hit.ID, diag.Line(hit.Deprecated))
+		}
+	}
+	return nil
 }

@@ -1,12 +1,11 @@
 package main
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,6 +14,7 @@ import (
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/signature"
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 // passwordVariable is cosign's, since the keys are.
@@ -43,103 +43,140 @@ func (a *app) signingKeys(home, name string) *publish.Keys {
 	}}
 }
 
-func (a *app) newKeyPassword() ([]byte, error) {
-	if password, set := os.LookupEnv(passwordVariable); set || !isTerminal(a.stdin) {
-		return []byte(password), nil
-	}
-	password, err := a.askSecret("Password for the key (empty for none): ")
-	if err != nil || len(password) == 0 {
-		return nil, err
-	}
-	again, err := a.askSecret("The same again: ")
-	if err == nil && !bytes.Equal(password, again) {
-		err = errors.New("the passwords differ; no key was made")
-	}
-	return password, err
+// rotationFlags pick the existing releases that a new key signs.
+type rotationFlags struct {
+	yes         bool
+	except      []string
+	previousKey string
 }
 
-func (a *app) keygenCommand() *cobra.Command {
-	return a.jsonFlag(&cobra.Command{
-		Use:   "keygen [NAME]",
-		Short: "Make a signing key",
-		Long: `Make the home's signing key, which publish uses by default, or show it if it exists.
+func (f *rotationFlags) register(cmd *cobra.Command, with string) {
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "with "+with+", sign the listed releases without asking")
+	cmd.Flags().StringSliceVar(&f.except, "except", nil, "with "+with+", leave out `[ID:]VERSION,...`")
+	cmd.Flags().StringVar(&f.previousKey, "previous-key", "",
+		"with "+with+", the public key `file` whose releases to sign (default: yours, else the one that signed most)")
+}
 
-With NAME, write a new pair to NAME.key and NAME.pub, in cosign's format. Its password is asked for on a
-terminal, or taken from $` + passwordVariable + `. An existing key is never replaced.`,
-		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			var prefix string
-			if len(args) == 1 {
-				prefix = strings.TrimSuffix(args[0], ".key")
-				err = a.makeKeyPair(prefix)
-			} else {
-				prefix, err = a.makeHomeKey(cmd)
-			}
-			if err != nil {
-				return err
-			}
-			public, err := signature.ReadPublicKey(prefix + ".pub")
-			if err != nil {
-				return err
-			}
-			if a.json {
-				return a.printJSON(map[string]string{"privateKey": prefix + ".key", "publicKey": prefix + ".pub", "fingerprint": public.Fingerprint()})
-			}
-			a.printf("private key  %s.key\npublic key   %[1]s.pub\nfingerprint  %s", prefix, public.Fingerprint())
+func (f rotationFlags) picksReleases() bool { return len(f.except) > 0 || f.previousKey != "" }
+
+func (a *app) rotation(cfg *config.Config, f rotationFlags) (publish.Rotation, error) {
+	r := publish.Rotation{Except: f.except, OnlyPrevious: f.previousKey != ""}
+	r.Confirm = func(list, question string) error {
+		if a.notef("%s", list); f.yes {
 			return nil
-		},
-	})
-}
-
-func (a *app) makeKeyPair(prefix string) error {
-	password, err := a.newKeyPassword()
-	if err != nil {
-		return err
+		}
+		if !isTerminal(a.stdin) {
+			return errors.New("nothing was signed; check the list, and pass --yes to sign it")
+		}
+		answer, _ := a.askLine(question + " [y/N] ")
+		if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(string(answer)))) {
+			return errors.New("it was declined, so nothing was signed")
+		}
+		return nil
 	}
-	if err = signature.CreateKeyPair(prefix, password); errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%w; a key is never replaced, so choose another name", err)
+	if r.OnlyPrevious {
+		key, err := signature.ReadPublicKey(f.previousKey)
+		r.Previous = func(*registry.Repository) []signature.PublicKey { return []signature.PublicKey{key} }
+		return r, err
 	}
-	return err
-}
-
-func (a *app) makeHomeKey(cmd *cobra.Command) (prefix string, err error) {
-	paths, err := config.Locate(a.configOptions())
-	if err != nil {
-		return "", err
+	r.Previous = func(in *registry.Repository) []signature.PublicKey {
+		own, _ := signature.HomePublicKey(cfg.Home)
+		return append(cfg.TrustFor(in.Reference()).Keys, own)
 	}
-	made, err := signature.EnsureHomeKey(cmd.Context(), paths.Home)
-	if err == nil && !made {
-		a.notef("the home has a key already; 'openclaw keygen NAME' makes another")
-	}
-	return signature.HomeKeyPrefix(paths.Home), err
+	return r, nil
 }
 
 func (a *app) signCommand() *cobra.Command {
-	var keyName string
+	var keyName, remove string
+	var all bool
+	var rotation rotationFlags
 	cmd := &cobra.Command{
-		Use:     "sign REF",
-		Short:   "Add a signature to a published version",
-		Example: "  openclaw sign ghcr.io/acme/plugins/hello:1.2.0 --key ./security-team.key",
-		Args:    cobra.ExactArgs(1),
+		Use:   "sign REF",
+		Short: "Add a signature to a published version or to all of them, or take a key's signatures away",
+		Example: `  openclaw sign ghcr.io/acme/plugins/hello:1.2.0 --key ./security-team.key
+  openclaw sign ghcr.io/acme/plugins/hello --all --key new.key
+  openclaw sign ghcr.io/acme/plugins/hello --remove old.pub`,
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			ref, err := referenceArg(args[0])
+			removes := cmd.Flags().Changed("remove")
+			switch {
+			case err != nil:
+				return err
+			case removes && (keyName != "" || rotation.picksReleases()):
+				return usagef("--remove signs nothing; sign with the new key first, in a command of its own")
+			case all && (ref.Version != "" || ref.Digest != ""):
+				return usagef("--all takes a repository without a version: %s", ref.Repository())
+			case !all && rotation.picksReleases():
+				return usagef("--except and --previous-key go with --all")
+			}
 			return a.withRegistry(func(cfg *config.Config, client *registry.Client) error {
-				return a.sign(cmd.Context(), client, a.signingKeys(cfg.Home, keyName), args[0])
+				repository, err := client.Destination(ref)
+				if err != nil {
+					return err
+				}
+				p := &publish.Publisher{Client: client, Keys: a.signingKeys(cfg.Home, keyName), Notef: a.notef}
+				switch {
+				case removes:
+					return a.removeSignatures(cmd.Context(), repository, ref, remove)
+				case !all:
+					return a.sign(cmd.Context(), repository, p.Keys, ref)
+				}
+				if p.Rotation, err = a.rotation(cfg, rotation); err != nil {
+					return err
+				}
+				return a.signAll(cmd.Context(), repository, p)
 			})
 		},
 	}
 	keyFlag(cmd, &keyName)
+	cmd.Flags().BoolVar(&all, "all", false, "sign each release that the previous key signed, unless it is withdrawn")
+	rotation.register(cmd, "--all")
+	cmd.Flags().StringVar(&remove, "remove", "", "take the signatures of this public key `file` off every release, or the one that REF names")
 	return a.jsonFlag(cmd)
 }
 
-func (a *app) sign(ctx context.Context, client *registry.Client, keys *publish.Keys, reference string) error {
-	ref, err := referenceArg(reference)
+func (a *app) signAll(ctx context.Context, repository *registry.Repository, p *publish.Publisher) error {
+	signed, err := p.SignAll(ctx, repository)
+	if a.json && signed != nil {
+		return cmp.Or(a.printJSON(signed), err)
+	}
+	for _, placed := range signed {
+		a.printf("signed %s with key %s", placed, placed.Signer)
+	}
+	if len(signed) == 0 && err == nil {
+		a.notef("no release of %s is left to sign", repository)
+	}
+	return err
+}
+
+func (a *app) removeSignatures(ctx context.Context, repository *registry.Repository, ref registry.Reference, keyFile string) error {
+	key, err := signature.ReadPublicKey(keyFile)
 	if err != nil {
 		return err
 	}
-	repository, err := client.Destination(ref)
-	if err != nil {
-		return err
+	done, err := publish.RemoveSignatures(ctx, repository, ref, key)
+	for _, unsigned := range done {
+		if !a.json {
+			a.printf("removed the signature of key %s from %s", key.Fingerprint(), unsigned)
+		}
+		if unsigned.SignaturesLeft == 0 {
+			a.notef("warning: %s is now unsigned", unsigned)
+		}
 	}
+	if len(done) > 0 {
+		a.notef("a lock that pins this key will need `%s`, with a trust rule for the new key or --allow-signer-change",
+			diag.Command("install"))
+	} else if err == nil {
+		a.notef("key %s has signed nothing in %s", key.Fingerprint(), ref)
+	}
+	if a.json && done != nil {
+		return cmp.Or(a.printJSON(done), err)
+	}
+	return err
+}
+
+func (a *app) sign(ctx context.Context, repository *registry.Repository, keys *publish.Keys, ref registry.Reference) error {
 	release, err := repository.Fetch(ctx, ref)
 	if err != nil {
 		return err

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/openclaw-go/openclaw/registry"
+	"github.com/openclaw-go/openclaw/registry/signature"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
@@ -25,71 +28,146 @@ func (p *Publisher) Catalog(ctx context.Context, dir, prefix string) (*CatalogRe
 	if err != nil {
 		return nil, err
 	}
-	ref, err := registry.Join(prefix, registry.CatalogName)
+	home, err := p.openBelow(prefix, registry.CatalogName)
 	if err != nil {
 		return nil, err
 	}
-	home, err := p.open(ref)
+	last, err := p.lastCatalog(ctx, home)
 	if err != nil {
 		return nil, err
 	}
-	last, err := home.FetchCatalog(ctx)
-	if errors.Is(err, registry.ErrNotFound) {
-		last = &registry.Catalog{}
-	} else if err != nil {
-		return nil, err
+	targets, err := p.catalogTargets(prefix, sources, last)
+	if err == nil {
+		err = p.rotateIfAsked(ctx, targets...)
 	}
-	if err := p.checkSigner(ctx, home, "the catalog", last.Digest); err != nil {
+	if err != nil {
 		return nil, err
 	}
 
 	result := &CatalogResult{Repository: home.Name(), Plugins: []*Result{}}
-	var entries []registry.CatalogEntry
 	var failures []error
-	for _, source := range sources {
-		plugin, listed, err := p.publishToCatalog(ctx, source, prefix)
+	for i, source := range sources {
+		plugin, err := p.publish(ctx, source, targets[i].Repository, true)
 		if ctx.Err() != nil {
 			return result, context.Cause(ctx)
 		} else if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", source.Manifest.ID, err))
 			continue
 		}
-		result.Plugins, entries = append(result.Plugins, plugin), append(entries, registry.NewCatalogEntry(listed))
+		result.Plugins = append(result.Plugins, plugin)
 	}
 	if len(failures) > 0 || p.DryRun {
 		return result, errors.Join(failures...)
 	}
 	key, err := p.Keys.For(ctx, home)
-	if err == nil {
-		result.Digest, err = home.PushCatalog(ctx, entries, key)
+	if err != nil {
+		return result, err
 	}
+	entries := []registry.CatalogEntry{}
+	for _, target := range targets[:len(sources)] {
+		entry, err := listing(ctx, target, last[target.next.ID], key.Public())
+		if err != nil {
+			return result, fmt.Errorf("%s: %w", target.next.ID, err)
+		} else if entry == nil {
+			p.Notef("notice: %s is left out of the index, since all its releases are withdrawn", target.next.ID)
+			continue
+		}
+		entries = append(entries, *entry)
+	}
+	result.Digest, err = home.PushCatalog(ctx, entries, key)
 	return result, err
 }
 
-// publishToCatalog also gives the manifest to list: that of the version which an install would pick.
-func (p *Publisher) publishToCatalog(ctx context.Context, source *schema.Source, prefix string) (*Result, *schema.Manifest, error) {
-	ref, err := registry.Join(prefix, source.Manifest.ID)
+func (p *Publisher) openBelow(prefix, name string) (*registry.Repository, error) {
+	ref, err := registry.Join(prefix, name)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	repository, err := p.open(ref)
+	return p.open(ref)
+}
+
+// lastCatalog gives the entries of the published index by id, having checked that the key may replace it.
+func (p *Publisher) lastCatalog(ctx context.Context, home *registry.Repository) (map[string]registry.CatalogEntry, error) {
+	key, err := p.publicKey(home)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	listed := source.Manifest
-	result, err := p.publish(ctx, source, ref)
-	if conflict, ok := errors.AsType[*registry.ConflictError](err); ok {
-		p.Notef("warning: %v", conflict)
-		result, listed = &Result{Differs, Place(repository, conflict.Published)}, conflict.Published.Manifest
+	last, err := home.FetchCatalog(ctx)
+	if errors.Is(err, registry.ErrNotFound) {
+		return nil, nil
 	} else if err != nil {
-		return nil, nil, err
+		return nil, p.excuseDenial(err, "the signer of "+home.Name())
 	}
-	if stable, err := repository.Fetch(ctx, ref); err == nil {
-		listed = stable.Manifest
-	} else if !errors.Is(err, registry.ErrNotFound) {
-		return nil, nil, err
+	entries := map[string]registry.CatalogEntry{}
+	for _, entry := range last.Plugins {
+		entries[entry.ID] = entry
 	}
-	return result, listed, nil
+	_, err = p.checkSigner(ctx, home, "the catalog", last.Digest, key)
+	return entries, err
+}
+
+// catalogTargets opens the repository of each source, in their order, and then of each plugin that has left the folder.
+func (p *Publisher) catalogTargets(
+	prefix string, sources []*schema.Source, last map[string]registry.CatalogEntry,
+) (targets []rotationTarget, _ error) {
+	gone := maps.Clone(last)
+	for _, source := range sources {
+		repository, err := p.openBelow(prefix, source.Manifest.ID)
+		if err != nil {
+			return nil, err
+		}
+		targets = append(targets, rotationTarget{repository, source.Manifest})
+		delete(gone, source.Manifest.ID)
+	}
+	for _, id := range slices.Sorted(maps.Keys(gone)) {
+		repository, err := p.openBelow(prefix, id)
+		if err != nil {
+			return nil, err
+		}
+		if targets = append(targets, rotationTarget{Repository: repository}); gone[id].Deprecated == "" {
+			p.Notef("warning: %s leaves the index, and those who have installed it will not hear of that; "+
+				"to tell them, publish one more version with `deprecated` in its manifest", id)
+		}
+	}
+	return targets, nil
+}
+
+// listing describes the publisher's highest stable release that is not withdrawn or, without any, the folder's
+// own version. It gives nil if that is withdrawn too.
+func listing(ctx context.Context, in rotationTarget, last registry.CatalogEntry, key signature.PublicKey) (*registry.CatalogEntry, error) {
+	// A cached list of tags may lack the newest. The repository remembers each version that it has read by name.
+	if registry.CompareVersions(last.Version, in.next.Version) > 0 {
+		if _, err := in.Published(ctx, last.Version); err != nil {
+			return nil, err
+		}
+	}
+	// The folder's release may have been published with another key than the index is.
+	_, signers, err := in.Signed(ctx, in.next.Version, key)
+	if err != nil {
+		return nil, err
+	}
+	notices, err := in.Notices(ctx, in.next.ID, append(signers[:min(len(signers), 1)], key)...)
+	if err != nil {
+		return nil, err
+	}
+	versions, err := in.Versions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	listed := in.next
+	if stable := notices.Remaining(notices.Own(versions), ""); len(stable) > 0 {
+		release, err := in.Fetch(ctx, registry.Reference{Kind: registry.Bare, Name: in.next.ID, Version: stable[0]})
+		if err != nil {
+			return nil, err
+		}
+		listed = release.Manifest
+	} else if notices.Withdrawal(listed.Version) != "" {
+		return nil, nil
+	}
+	entry := registry.NewCatalogEntry(listed)
+	entry.Deprecated, entry.Withdrawn = notices.Deprecated, maps.Clone(notices.Withdrawn)
+	maps.DeleteFunc(entry.Withdrawn, func(version, _ string) bool { return registry.CompareVersions(version, entry.Version) < 0 })
+	return &entry, nil
 }
 
 // loadAll refuses the whole folder for one bad manifest, before anything is published.

@@ -4,6 +4,7 @@ package publish
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -23,9 +24,15 @@ type Publisher struct {
 	Binaries map[string]string
 	// DryRun does every check, and writes nothing.
 	DryRun bool
-	// RotateKey allows another key than the last release had.
+	// RotateKey allows another key than the last release had, and has it sign the existing releases.
 	RotateKey bool
-	Notef     func(format string, args ...any)
+	Rotation
+	// DropWithdrawals lists the versions that a new release may leave out of withdrawn.
+	DropWithdrawals []string
+	Notef           func(format string, args ...any)
+
+	// inherited is what the previous key has said, by repository. A rotation sets it.
+	inherited map[string]registry.Notices
 }
 
 // Status is what became of a plugin.
@@ -37,7 +44,7 @@ const (
 	WouldPublish Status = "would-publish"
 	// Unchanged is a version that was there with the same content.
 	Unchanged Status = "unchanged"
-	// Differs is a version that was there with other content, which only a catalog passes over.
+	// Differs is a version that was there built by another Go toolchain, which only a catalog passes over.
 	Differs Status = "differs"
 )
 
@@ -77,7 +84,34 @@ func (p *Publisher) Publish(ctx context.Context, dir, repository string) (*Resul
 	if err != nil {
 		return nil, err
 	}
-	return p.publish(ctx, source, ref)
+	to, err := p.open(ref)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.rotateIfAsked(ctx, rotationTarget{to, source.Manifest}); err != nil {
+		return nil, err
+	}
+	return p.publish(ctx, source, to, false)
+}
+
+func (p *Publisher) rotateIfAsked(ctx context.Context, targets ...rotationTarget) error {
+	if !p.RotateKey || p.DryRun {
+		return nil
+	}
+	signed, err := p.rotate(ctx, targets...)
+	for _, placed := range signed {
+		p.Notef("signed %s with key %s", placed, placed.Signer)
+	}
+	return err
+}
+
+// excuseDenial lets a dry run go on where it may not read. GHCR denies even a look at a package that is yet to be made.
+func (p *Publisher) excuseDenial(err error, unchecked string) error {
+	if !p.DryRun || !errors.Is(err, registry.ErrDenied) {
+		return err
+	}
+	p.Notef("warning: could not check %s: %v", unchecked, err)
+	return nil
 }
 
 func destinationOf(m *schema.Manifest, repository string) (registry.Reference, error) {
@@ -102,20 +136,17 @@ func (p *Publisher) open(ref registry.Reference) (*registry.Repository, error) {
 	return p.Client.Destination(ref)
 }
 
-func (p *Publisher) publish(ctx context.Context, source *schema.Source, ref registry.Reference) (*Result, error) {
+func (p *Publisher) publish(ctx context.Context, source *schema.Source, to *registry.Repository, inCatalog bool) (*Result, error) {
 	if err := generate.RefuseStale(filepath.Dir(source.File), source.Manifest); err != nil {
-		return nil, err
-	}
-	to, err := p.open(ref)
-	if err != nil {
 		return nil, err
 	}
 	// What needs no build comes first, so that its refusal is quick.
 	existing, err := to.Published(ctx, source.Manifest.Version)
+	last := existing
 	if err == nil && existing == nil {
-		err = p.checkHistory(ctx, to, source)
+		last, err = p.checkHistory(ctx, to, source)
 	}
-	if err != nil {
+	if err := p.excuseDenial(err, "the version, signer and withdrawals against what "+to.Name()+" holds"); err != nil {
 		return nil, err
 	}
 
@@ -133,12 +164,21 @@ func (p *Publisher) publish(ctx context.Context, source *schema.Source, ref regi
 		return nil, err
 	}
 	defer packed.Close()
+	if last != nil {
+		if err := packed.Follow(last); err != nil {
+			return nil, err
+		}
+	}
 
 	switch {
 	case existing != nil && existing.SameContent(packed.Release):
 		return &Result{Unchanged, Place(to, existing)}, nil
 	case existing != nil:
-		return nil, &registry.ConflictError{Repository: to.Name(), Published: existing, Offered: packed.Release}
+		conflict := &registry.ConflictError{Repository: to.Name(), Published: existing, Offered: packed.Release}
+		if !inCatalog {
+			return nil, conflict
+		}
+		return &Result{Differs, Place(to, existing)}, p.judgeConflict(ctx, to, conflict, executables)
 	case p.DryRun:
 		return &Result{WouldPublish, Place(to, packed.Release)}, nil
 	}
