@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 )
@@ -22,8 +23,13 @@ type Contents struct {
 	Dependencies map[string][]string `json:"dependencies"`
 }
 
-// Contents reads the build info of a Go program, or npm's lock in a tree. It runs nothing.
-func (e Executable) Contents(file io.ReaderAt) (*Contents, error) {
+// Contents reads the executable at path: the build info of a Go program, or npm's lock in a tree. It runs nothing.
+func (e Executable) Contents(path string) (*Contents, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
 	if e.Tree {
 		return treeContents(io.NewSectionReader(file, 0, e.Size))
 	}

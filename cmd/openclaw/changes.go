@@ -52,6 +52,9 @@ func signerLines(c *install.Change) []string {
 	case c.New.Signer != "":
 		line += ", a key that is new for this plugin: check it with the publisher"
 	}
+	if len(c.OtherSigners) > 0 {
+		line += "; it is also signed by " + strings.Join(c.OtherSigners, " and ")
+	}
 	switch {
 	case c.Pinned == nil:
 		return []string{line}
@@ -150,6 +153,9 @@ func (d *dialogue) details(c *install.Change, dryRun bool) []string {
 	} else if !d.shown[c] && (c.Action == install.Installed || c.Action == install.Updated) {
 		lines = append(lines, powerLines(c)...)
 	}
+	for _, moved := range c.Moved {
+		lines = append(lines, "dependency: "+moved)
+	}
 	if missing := c.Needs &^ d.Allow; dryRun && missing != 0 {
 		lines = append(lines, "needs your consent: "+strings.Join(missing.Flags(), " "))
 	}
@@ -158,25 +164,28 @@ func (d *dialogue) details(c *install.Change, dryRun bool) []string {
 
 // changeReport is one item of a command's --json output.
 type changeReport struct {
-	ID      string         `json:"id"`
-	Action  install.Action `json:"action"`
-	Source  string         `json:"source,omitempty"`
-	Version string         `json:"version,omitempty"`
-	Digest  string         `json:"digest,omitempty"`
-	Signer  string         `json:"signer,omitempty"`
+	ID           string         `json:"id"`
+	Action       install.Action `json:"action"`
+	Source       string         `json:"source,omitempty"`
+	Version      string         `json:"version,omitempty"`
+	Digest       string         `json:"digest,omitempty"`
+	Signer       string         `json:"signer,omitempty"`
+	OtherSigners []string       `json:"otherSigners,omitempty"`
 	// From is the version that was replaced or removed.
-	From       string        `json:"from,omitempty"`
-	Unconfined bool          `json:"unconfined,omitempty"`
-	Needs      []string      `json:"needs,omitempty"`
-	Gains      []diff.Change `json:"gains,omitempty"`
-	Review     []diff.Change `json:"review,omitempty"`
-	Notes      []string      `json:"notes,omitempty"`
-	Problem    string        `json:"problem,omitempty"`
+	From         string        `json:"from,omitempty"`
+	Unconfined   bool          `json:"unconfined,omitempty"`
+	Needs        []string      `json:"needs,omitempty"`
+	Gains        []diff.Change `json:"gains,omitempty"`
+	Review       []diff.Change `json:"review,omitempty"`
+	Dependencies []string      `json:"dependencies,omitempty"`
+	Notes        []string      `json:"notes,omitempty"`
+	Problem      string        `json:"problem,omitempty"`
 }
 
 func reportOf(c *install.Change) changeReport {
 	r := changeReport{
 		ID: c.ID, Action: c.Action, Unconfined: c.Unconfined, Needs: c.Needs.Flags(), Gains: c.Gains, Review: c.Review, Notes: c.Notes,
+		OtherSigners: c.OtherSigners, Dependencies: c.Moved,
 	}
 	if c.New != nil {
 		r.Source, r.Version, r.Digest, r.Signer = c.New.Source, c.New.Version, c.New.Digest, lock.Fingerprint(c.New.Signer)

@@ -20,12 +20,13 @@ import (
 )
 
 // trustFlags are the consent that a command line gives beforehand.
-type trustFlags struct{ yes, unsigned, signerChange, noSandbox bool }
+type trustFlags struct{ yes, unsigned, signerChange, withdrawn, noSandbox bool }
 
 func (f *trustFlags) register(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "accept the signer on first use, and what the plugin can do; implies no other flag")
 	cmd.Flags().BoolVar(&f.unsigned, "allow-unsigned", false, "accept a release without a signature")
 	cmd.Flags().BoolVar(&f.signerChange, "allow-signer-change", false, "accept another signer than the one that the id is pinned to")
+	cmd.Flags().BoolVar(&f.withdrawn, "allow-withdrawn", false, "accept a named version that its publisher has withdrawn")
 	cmd.Flags().BoolVar(&f.noSandbox, "no-sandbox", false, "let the plugin run unconfined, able to do all that you can")
 }
 
@@ -33,6 +34,7 @@ func (f trustFlags) permits() (p install.Permit) {
 	for permit, given := range map[install.Permit]bool{
 		install.Grants | install.GuardLess: f.yes, install.Unsigned: f.unsigned,
 		install.SignerChange: f.signerChange, install.NoSandbox: f.noSandbox,
+		install.Withdrawn: f.withdrawn,
 	} {
 		if given {
 			p |= permit

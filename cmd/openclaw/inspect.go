@@ -77,7 +77,10 @@ func (a *app) printInspection(r *inspect.Report) {
 	a.printField("platforms", strings.Join(r.Platforms, ", "))
 	a.printField("license", r.License)
 	a.printField("source", r.Source)
-	if r.Status != nil {
+	if r.Status == nil { // otherwise they are among its warnings
+		a.printField("withdrawn", r.WithdrawnBecause)
+		a.printField("deprecated", r.Deprecated)
+	} else {
 		a.printField("state", r.Status.State)
 		for _, line := range troubles(*r.Status) {
 			a.printField("", line)
@@ -86,16 +89,37 @@ func (a *app) printInspection(r *inspect.Report) {
 			a.printField("sandbox", "off, so nothing below is enforced")
 		}
 	}
+	for _, warning := range r.Warnings {
+		a.notef("warning: %s", diag.Line(warning))
+	}
 	a.printSection("Tools", toolLines(r))
 	var settings []string
 	for _, s := range r.Settings() {
 		settings = append(settings, annotated(s.Key, s.Traits, s.Description))
 	}
 	a.printSection("Settings", settings)
-	a.printSection("This plugin", r.Can)
+	a.printSection("This plugin", r.Powers)
 	if p := r.Permissions; len(p.Network) == 0 && len(p.Files) == 0 && p.Workspace == schema.AccessNone {
 		a.printf("\nIt asks for no network, and no files but its own.")
 	}
+	a.printContents(r)
+}
+
+func (a *app) printContents(r *inspect.Report) {
+	if r.Contents == nil {
+		if r.Digest != "" && r.Path == "" && !r.Installed {
+			a.notef("to see the modules or packages inside it, first run `%s`", diag.Command("pull", r.From+":"+r.Version))
+		}
+		return
+	}
+	title, lines := "npm packages", []string{}
+	if r.Contents.Go != "" {
+		title, lines = "Built with", []string{r.Contents.Go}
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Contents.Dependencies)) {
+		lines = append(lines, name+" "+strings.Join(r.Contents.Dependencies[name], ", "))
+	}
+	a.printSection(title, lines)
 }
 
 func signers(r *inspect.Report) string {
@@ -123,6 +147,9 @@ func toolLines(r *inspect.Report) (lines []string) {
 			traits = append(traits, "disabled")
 		}
 		lines = append(lines, annotated(shown, traits, r.Tools[name].Description))
+		for _, argument := range r.Arguments(name) {
+			lines = append(lines, "  "+annotated(argument.Key, argument.Traits, argument.Description))
+		}
 	}
 	return lines
 }

@@ -27,7 +27,8 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Publish plugins", a.publishCommand(), a.catalogCommand(), a.keygenCommand(), a.signCommand(), a.copyCommand(), a.loginCommand())
 	group("Find plugins", a.searchCommand(), a.versionsCommand())
 	group("Install plugins",
-		a.installCommand(), a.pullCommand(), a.updateCommand(), a.rollbackCommand(), a.uninstallCommand(), a.gcCommand())
+		a.installCommand(), a.pullCommand(), a.outdatedCommand(), a.updateCommand(),
+		a.rollbackCommand(), a.uninstallCommand(), a.gcCommand())
 	group("Look after what is installed",
 		a.listCommand(), a.inspectCommand(), a.enableCommand(), a.disableCommand(), a.configCommand(), a.verifyCommand(), a.doctorCommand())
 	root.AddCommand(a.versionCommand(), a.testHostCommand())

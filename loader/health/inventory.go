@@ -4,6 +4,8 @@ import (
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/loader/lock"
+	"github.com/openclaw-go/openclaw/registry"
+	"github.com/openclaw-go/openclaw/registry/store"
 	"github.com/openclaw-go/openclaw/schema"
 )
 
@@ -13,7 +15,8 @@ type Inventory struct {
 	Config *config.Config
 	Lock   *lock.File
 
-	set *installed.Set
+	set     *installed.Set
+	notices installed.KnownNotices
 }
 
 // Load reads the config and the lock, and refuses either with mistakes.
@@ -26,7 +29,7 @@ func inventoryOf(set *installed.Set, err error) (*Inventory, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Inventory{set.Config, set.Lock, set}, nil
+	return &Inventory{set.Config, set.Lock, set, installed.ReadNotices(set.Config)}, nil
 }
 
 // Outline is [Inventory.List] with only what the config and the lock say. It opens no plugin, and leaves State empty.
@@ -47,4 +50,12 @@ func Manifests(cfg *config.Config) config.Manifests {
 		m, _ := set.Plugin(id).Describe()
 		return m
 	}
+}
+
+// StoredPath gives the file in the store that holds an executable, or "" if there is none.
+func StoredPath(cfg *config.Config, e registry.Executable) string {
+	if files := store.Open(cfg.Home); files.HasExecutable(e) {
+		return files.ExecutablePath(e)
+	}
+	return ""
 }

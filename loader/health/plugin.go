@@ -13,6 +13,7 @@ import (
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/loader/internal/runner"
 	"github.com/openclaw-go/openclaw/loader/lock"
+	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
@@ -67,9 +68,9 @@ func (inv *Inventory) List() []Plugin {
 
 // Details is what the store has on an installed plugin.
 type Details struct {
-	Status    Plugin
-	Manifest  *schema.Manifest
-	Platforms []string
+	Status  Plugin
+	Release *registry.Release
+	Notices registry.Notices
 	// Verified is set if the release passes the checks of a start, its signature's included.
 	Verified bool
 }
@@ -85,7 +86,7 @@ func (inv *Inventory) Inspect(id string) (Details, error) {
 		return Details{}, err
 	}
 	_, err = p.Manifest()
-	return Details{inv.report(p, installed.ToList), release.Manifest, release.Platforms(), err == nil}, nil
+	return Details{inv.report(p, installed.ToList), release, inv.notices.Of(&p.Locked.Release), err == nil}, nil
 }
 
 func (inv *Inventory) installed(id string) (*installed.Plugin, error) {
@@ -97,6 +98,7 @@ func (inv *Inventory) installed(id string) (*installed.Plugin, error) {
 
 func (inv *Inventory) report(p *installed.Plugin, purpose installed.Purpose) Plugin {
 	r := inv.outline(p)
+	r.Warnings = append(r.Warnings, inv.notices.Warnings(p)...)
 	var m *schema.Manifest
 	if p.Enabled {
 		launch, err := p.Launch(purpose)

@@ -21,10 +21,14 @@ type Change struct {
 	Gains []diff.Change
 	// Review is every difference between the two manifests, if the old one is available.
 	Review []diff.Change
+	// Moved names the dependencies that differ, as "NAME OLD -> NEW", once both executables are in the store.
+	Moved []string
 	// Needs is the consent that the change takes, whether or not it has been given.
 	Needs Permit
 	// Trust says why the signer is accepted.
 	Trust Trust
+	// OtherSigners are the fingerprints of the keys that have signed New beside the one that the lock pins.
+	OtherSigners []string
 	// Pinned is the release, installed or uninstalled, whose signer differs from New's; nil if there is none.
 	Pinned *lock.Release
 	// Unconfined plugins run without the sandbox.

@@ -23,6 +23,8 @@ const (
 	// GuardLess accepts that a plugin's blocking hooks check less than before, or go with the plugin.
 	// If they go, the [Change] has no New.
 	GuardLess
+	// Withdrawn accepts a release that its publisher has withdrawn.
+	Withdrawn
 )
 
 // Has reports whether p includes all of other.
@@ -31,7 +33,7 @@ func (p Permit) Has(other Permit) bool { return p&other == other }
 // Flags lists the command-line flags that give p.
 func (p Permit) Flags() []string {
 	var flags []string
-	for i, flag := range []string{"--yes", "--allow-unsigned", "--allow-signer-change", "--no-sandbox", "--yes"} {
+	for i, flag := range []string{"--yes", "--allow-unsigned", "--allow-signer-change", "--no-sandbox", "--yes", "--allow-withdrawn"} {
 		if p.Has(1<<i) && !slices.Contains(flags, flag) {
 			flags = append(flags, flag)
 		}
@@ -74,8 +76,8 @@ func (in *Installer) consent(ctx context.Context, changes []*Change) error {
 	if refusal.Missing == 0 {
 		return nil
 	}
-	// People answer questions out of habit, so an unsigned release or a new signer takes a flag.
-	if in.Ask == nil || refusal.Missing&(Unsigned|SignerChange) != 0 {
+	// People answer questions out of habit, so an unsigned or withdrawn release, or a new signer, takes a flag.
+	if in.Ask == nil || refusal.Missing&(Unsigned|SignerChange|Withdrawn) != 0 {
 		return refusal
 	}
 	for _, c := range refusal.Changes {

@@ -3,6 +3,7 @@ package install
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
@@ -17,6 +18,8 @@ type terms struct {
 	purpose purpose
 	// frozen refuses any change to the lock, and takes the lock as the consent.
 	frozen bool
+	// preview writes nothing at all.
+	preview bool
 	// merge resolves a merge conflict in the lock.
 	merge   bool
 	allow   Permit
@@ -38,6 +41,8 @@ const (
 type step struct {
 	*Change
 	artifact
+	// oldExecutable is that of the release that is replaced, if it is known.
+	oldExecutable registry.Executable
 	// signature is the one that the lock is to record. It is zero if there is none to store.
 	signature registry.Signature
 	// entry is the plugin, source and version to write in the config; nil leaves them.
@@ -75,6 +80,7 @@ func decide(f *facts, t terms) (*step, error) {
 			return nil, err
 		}
 	}
+	s.checkWithdrawal(f, t)
 	if t.frozen && s.changesLock() {
 		return nil, t.lockWouldChange(difference(s.Change))
 	}
@@ -176,13 +182,24 @@ func (s *step) compare(f *facts) {
 	case len(s.Gains) > 0 || !s.Old.Same(s.New) || s.lostTrustRule():
 		s.Action = Updated
 		if f.oldManifest != nil {
-			s.Review = diff.Compare(f.oldManifest, s.Manifest)
+			s.Review, s.oldExecutable = review(f), f.oldExecutable
 		}
 	case f.intact:
 		s.Action, s.New, s.origin = Unchanged, s.Old, nil
 	default:
 		s.Action, s.New = Fetched, s.Old
 	}
+}
+
+// review lists how the release differs from the locked one.
+func review(f *facts) []diff.Change {
+	changes := diff.Compare(f.oldManifest, f.release.Manifest)
+	if f.oldExecutable == f.executable {
+		return changes
+	}
+	changes = append(changes, diff.CodeChanged("its executable"))
+	slices.SortStableFunc(changes, func(a, b diff.Change) int { return a.Class.Rank() - b.Class.Rank() })
+	return changes
 }
 
 // entryFor gives the source and version with which the config is to record a reference; nil if it already does.
@@ -218,6 +235,8 @@ func needsGrants(c *Change, f *facts, t terms) bool {
 func skipReason(f *facts, found *registry.Release) string {
 	version, locked, previous := found.Manifest.Version, f.locked, f.locked.Previous
 	switch {
+	case f.lockedWithdrawal() != "":
+		// Any release that remains is better.
 	case older(version, locked.Version):
 		// Whoever can delete a tag could otherwise bring back a version with a known hole.
 		return fmt.Sprintf("the newest version at %s is now %s, which is older", locked.Source, version)

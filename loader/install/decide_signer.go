@@ -22,6 +22,9 @@ func (s *step) chooseSigner(f *facts) {
 	case len(f.signers) > 0:
 		s.signature = f.signers[0]
 		s.New.Signer, s.New.Signature = s.signature.Key.String(), string(s.signature.Digest)
+		for _, other := range f.signers[1:] {
+			s.OtherSigners = append(s.OtherSigners, other.Key.Fingerprint())
+		}
 	case old != nil && old.Signer == "" && old.Source == s.New.Source && old.Digest == s.New.Digest:
 		// The lock records the consent to this unsigned release.
 	default:

@@ -78,7 +78,7 @@ func (in *Installer) Update(ctx context.Context, ids ...string) ([]*Change, erro
 
 // Preview reports what Update would do, and the consent that it would need. It changes nothing.
 func (in *Installer) Preview(ctx context.Context, ids ...string) ([]*Change, error) {
-	return in.run(ctx, terms{}, updates(ids), func(*job, context.Context, []*step) error { return nil })
+	return in.run(ctx, terms{preview: true}, updates(ids), func(*job, context.Context, []*step) error { return nil })
 }
 
 // run plans the steps for the requests that list makes, and has apply carry them out.

@@ -59,6 +59,10 @@ func (j *job) plan(ctx context.Context, list lister) ([]*step, error) {
 	err = inParallel(requests, maxFetches, func(i int, r request) error {
 		found, err := j.resolver.resolve(ctx, r)
 		if err == nil {
+			// What the publisher has said holds whether or not the operator goes on.
+			if !j.terms.preview && !j.terms.frozen {
+				j.resolver.learn(found.ref, found.notices)
+			}
 			steps[i], err = decide(found, j.terms)
 		}
 		// The lock already records consent to this release, so its download waits for no other plugin.
@@ -81,7 +85,13 @@ func (j *job) acquire(ctx context.Context, steps []*step) error {
 	if err := j.consent(ctx, changesOf(steps)); err != nil {
 		return err
 	}
-	return inParallel(steps, maxFetches, func(_ int, s *step) error { return about(s.ID, j.applier.download(ctx, s)) })
+	return inParallel(steps, maxFetches, func(_ int, s *step) error {
+		err := j.applier.download(ctx, s)
+		if err == nil && s.Action == Updated && s.oldExecutable.Digest != "" && s.oldExecutable != s.executable {
+			s.Moved = j.applier.movedDependencies(s.oldExecutable, s.executable)
+		}
+		return about(s.ID, err)
+	})
 }
 
 func (j *job) pull(ctx context.Context, steps []*step) error {

@@ -7,8 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/Masterminds/semver/v3"
+	"slices"
 
 	"github.com/openclaw-go/openclaw/loader/internal/record"
 	"github.com/openclaw-go/openclaw/registry"
@@ -73,21 +72,44 @@ func (o offline) Fetch(_ context.Context, ref registry.Reference) (*registry.Rel
 		}
 		return release, err
 	}
-	var best *registry.Release
-	err := record.Each(o.pulls, func(_ string, p pulled) error {
-		ok, err := registry.Satisfies(p.Version, ref.Version)
-		if ok && (best == nil || older(best.Manifest.Version, p.Version)) {
-			if release, err := o.store.Release(p.Digest); err == nil {
-				best = release
-			}
-		}
-		return err
-	})
-	if err == nil && best == nil {
-		err = notStored(ref.String())
+	all, err := o.stored()
+	if err != nil {
+		return nil, err
 	}
-	return best, err
+	for _, p := range all {
+		if ok, _ := registry.Satisfies(p.Version, ref.Version); ok {
+			return o.store.Release(p.Digest)
+		}
+	}
+	return nil, notStored(ref.String())
 }
+
+// stored lists the pulled releases that the store still has, the newest first.
+func (o offline) stored() (all []pulled, _ error) {
+	err := record.Each(o.pulls, func(_ string, p pulled) error {
+		if _, err := o.store.Release(p.Digest); err == nil {
+			all = append(all, p)
+		}
+		return nil
+	})
+	slices.SortFunc(all, func(a, b pulled) int { return registry.CompareVersions(b.Version, a.Version) })
+	return all, err
+}
+
+func (o offline) Versions(context.Context) (versions []string, _ error) {
+	all, err := o.stored()
+	for _, p := range all {
+		versions = append(versions, p.Version)
+	}
+	return versions, err
+}
+
+// Notices adds nothing to what the home has learnt.
+func (offline) Notices(context.Context, string, ...signature.PublicKey) (registry.Notices, error) {
+	return registry.Notices{}, nil
+}
+
+func (offline) WhyUnsigned(context.Context, registry.Digest) string { return "" }
 
 func (o offline) Signature(_ context.Context, digest registry.Digest) (registry.Signature, error) {
 	return o.store.Signature(digest)
@@ -134,8 +156,4 @@ func notStored(what string) error {
 }
 
 // older reports whether version a comes before b.
-func older(a, b string) bool {
-	first, errA := semver.NewVersion(a)
-	second, errB := semver.NewVersion(b)
-	return errA == nil && errB == nil && first.LessThan(second)
-}
+func older(a, b string) bool { return registry.CompareVersions(a, b) < 0 }

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/openclaw-go/openclaw/registry"
+	"github.com/openclaw-go/openclaw/registry/signature"
 	"github.com/openclaw-go/openclaw/registry/store"
 )
 
@@ -14,6 +15,9 @@ type origin interface {
 	Fetch(context.Context, registry.Reference) (*registry.Release, error)
 	Signature(ctx context.Context, signature registry.Digest) (registry.Signature, error)
 	Signatures(ctx context.Context, release registry.Digest) ([]registry.Signature, error)
+	WhyUnsigned(ctx context.Context, release registry.Digest) string
+	Versions(context.Context) ([]string, error)
+	Notices(ctx context.Context, id string, keys ...signature.PublicKey) (registry.Notices, error)
 	// pull leaves the release in the store, with an intact executable for this platform.
 	pull(context.Context, *registry.Release) error
 }
@@ -58,5 +62,5 @@ func (r *resolver) repository(ref registry.Reference) (*registry.Repository, err
 	if err != nil {
 		return nil, err
 	}
-	return r.client.Open(ref)
+	return r.client.Snapshot(ref)
 }

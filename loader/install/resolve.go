@@ -52,6 +52,11 @@ type facts struct {
 	otherName string
 	nameIsID  bool
 
+	// notices are what the publisher says about the plugin's releases.
+	notices registry.Notices
+	// oldExecutable goes with oldManifest.
+	oldExecutable registry.Executable
+
 	// signers holds a verified signature by each key that the trust rules accept, the preferred one first.
 	signers []registry.Signature
 	// unknownSigner is set if the release has signatures, and no key at hand verifies any.
@@ -88,7 +93,8 @@ type resolver struct {
 	set    *installed.Set
 	store  *store.Store
 	// merges are the releases that one side of a merge conflict has in place of the lock's.
-	merges map[string]lock.Release
+	merges       map[string]lock.Release
+	knownNotices func() installed.KnownNotices
 
 	mu        sync.Mutex
 	buildDirs []string
@@ -100,6 +106,7 @@ func newResolver(in *Installer, set *installed.Set, t terms) *resolver {
 	return &resolver{
 		cfg: set.Config, client: registry.NewClient(options),
 		in: in, terms: t, set: set, store: store.Open(set.Config.Home),
+		knownNotices: sync.OnceValue(func() installed.KnownNotices { return installed.ReadNotices(set.Config) }),
 	}
 }
 
@@ -120,6 +127,7 @@ func (r *resolver) resolve(ctx context.Context, req request) (*facts, error) {
 		f.oldManifest, _ = r.set.Plugin(f.id).Describe() // a plugin that the store lacks can be removed too
 		return f, nil
 	case keepLocked:
+		f.notices = r.knownNotices().Of(f.old())
 		if stored, err := r.stored(f.id, f.old()); err == nil {
 			f.artifact, f.intact = stored, true
 			f.unconfinedAccepted = r.unconfinedAccepted(f.id, f.old())
@@ -140,18 +148,16 @@ func (r *resolver) resolve(ctx context.Context, req request) (*facts, error) {
 		prefetch.Go(func() { _, _ = lockedSignature() })
 		defer prefetch.Wait()
 	}
-	release, err := fetch(ctx, from, ref, f.request)
+	release, err := r.pick(ctx, f, from, ref)
+	if f.goal == update && r.set.Plugin(f.id).InStep() {
+		if errors.Is(err, errNoneLeft) {
+			return r.keep(ctx, f, "there is nothing to move to: "+err.Error())
+		} else if err == nil && skipReason(f, release) != "" {
+			return r.keep(ctx, f, skipReason(f, release))
+		}
+	}
 	if err != nil {
 		return nil, err
-	}
-	if f.goal == update && r.set.Plugin(f.id).InStep() {
-		if why := skipReason(f, release); why != "" {
-			req.goal = keepLocked
-			if f, err = r.resolve(ctx, req); err == nil {
-				f.notes = append(f.notes, why)
-			}
-			return f, err
-		}
 	}
 	f.artifact = artifact{release: release, origin: from}
 	if f.executable, err = release.Executable(registry.ThisPlatform()); err != nil {
@@ -174,6 +180,17 @@ func (r *resolver) resolve(ctx context.Context, req request) (*facts, error) {
 	}
 	f.unconfinedAccepted = r.unconfinedAccepted(f.id, next)
 	return f, nil
+}
+
+// keep resolves an update that stays at the locked release.
+func (r *resolver) keep(ctx context.Context, update *facts, why string) (*facts, error) {
+	req := update.request
+	req.goal = keepLocked
+	f, err := r.resolve(ctx, req)
+	if err == nil {
+		f.notices, f.notes = update.notices, append(update.notes, why)
+	}
+	return f, err
 }
 
 func (r *resolver) unconfinedAccepted(id string, release *lock.Release) bool {
@@ -243,7 +260,10 @@ func (r *resolver) addContext(ctx context.Context, f *facts) error {
 		f.source = f.locked.Source
 	}
 	if f.locked.Digest != string(f.release.Digest) {
-		f.oldManifest = r.lockedManifest(ctx, f)
+		if old := r.lockedRelease(ctx, f); old != nil {
+			f.oldManifest = old.Manifest
+			f.oldExecutable, _ = old.Executable(registry.ThisPlatform())
+		}
 		if _, inConflict := r.merges[f.id]; inConflict {
 			unmix(ctx, f)
 		}
@@ -266,8 +286,8 @@ func (r *resolver) namesByID(ref registry.Reference, name string) bool {
 	})
 }
 
-// lockedManifest gives the manifest of the release that is being replaced, or nil.
-func (r *resolver) lockedManifest(ctx context.Context, f *facts) *schema.Manifest {
+// lockedRelease gives the release that is being replaced, or nil.
+func (r *resolver) lockedRelease(ctx context.Context, f *facts) *registry.Release {
 	ref := registry.Reference{Kind: f.ref.Kind, Name: f.ref.Name, Digest: registry.Digest(f.locked.Digest)}
 	release, err := r.store.Release(ref.Digest)
 	// In a fresh clone the store is empty.
@@ -277,7 +297,7 @@ func (r *resolver) lockedManifest(ctx context.Context, f *facts) *schema.Manifes
 	if err != nil {
 		return nil
 	}
-	return release.Manifest
+	return release
 }
 
 // stored checks a release in the store as a host would before it starts it.

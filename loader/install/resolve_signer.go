@@ -26,6 +26,12 @@ func (r *resolver) addSignatures(ctx context.Context, f *facts, locked func() (r
 	if err != nil {
 		return err
 	}
+	if len(attached) == 0 && (trust.Required || !r.terms.allow.Has(Unsigned)) {
+		// The cure is then the publisher's, and --allow-unsigned would be bad advice.
+		if why := f.origin.WhyUnsigned(ctx, f.release.Digest); why != "" {
+			return fmt.Errorf("%s %s cannot be verified: %s", f.source, f.release.Manifest.Version, why)
+		}
+	}
 	if f.signers, err = trust.Signers(f.release.Digest, attached, f.expectedSigners()...); err != nil {
 		return fmt.Errorf("%s %s %w", f.source, f.release.Manifest.Version, err)
 	}

@@ -32,6 +32,9 @@ func (in *Installer) Rollback(ctx context.Context, id string) (*Change, error) {
 		return nil, err
 	}
 	previous := f.locked.Previous
+	if err := j.resolver.refuseWithdrawn(f, previous); err != nil {
+		return nil, err
+	}
 	if f.artifact, err = j.resolver.stored(id, previous); err != nil {
 		return nil, fmt.Errorf("cannot return to %s %s: %w; `%s` puts it in the store",
 			id, previous.Version, err, diag.Command("pull", previous.Source+"@"+previous.Digest))

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -53,25 +54,19 @@ func (p *Publisher) judgeConflict(ctx context.Context, in *registry.Repository, 
 func contentsOf(
 	ctx context.Context, in *registry.Repository, c *registry.ConflictError, platform, built string,
 ) (before, after *registry.Contents, _ error) {
-	published, err := os.Create(built + ".published")
+	published, err := os.CreateTemp(filepath.Dir(built), "published")
 	if err != nil {
 		return nil, nil, err
 	}
-	defer published.Close()
-	if err := in.Download(ctx, c.Published, platform, published); err != nil {
+	if err := errors.Join(in.Download(ctx, c.Published, platform, published), published.Close()); err != nil {
 		return nil, nil, err
 	}
-	offered, err := os.Open(built)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer offered.Close()
-	read := func(release *registry.Release, file *os.File) *registry.Contents {
+	read := func(release *registry.Release, path string) *registry.Contents {
 		executable, _ := release.Executable(platform)
-		contents, _ := executable.Contents(file)
+		contents, _ := executable.Contents(path)
 		return contents
 	}
-	return read(c.Published, published), read(c.Offered, offered), nil
+	return read(c.Published, published.Name()), read(c.Offered, built), nil
 }
 
 // nextFreeVersion gives the lowest version that is not taken, and is a large enough bump for the offered release.
