@@ -30,7 +30,8 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          go-version: stable
+          check-latest: true
       - name: Build openclaw
         run: go install ./cmd/openclaw
       - name: Log in to GHCR
@@ -41,4 +42,6 @@ jobs:
         env:
           SIGNING_KEY: ${{ secrets.OPENCLAW_SIGNING_KEY }}
           COSIGN_PASSWORD: ${{ secrets.OPENCLAW_SIGNING_PASSWORD }}
-        run: openclaw catalog publish manifests "ghcr.io/${GITHUB_REPOSITORY,,}" --key env://SIGNING_KEY
+        run: |
+          [[ -n $SIGNING_KEY ]] || { echo "::error::store release.key as the secret OPENCLAW_SIGNING_KEY"; exit 1; }
+          openclaw catalog publish manifests "ghcr.io/${GITHUB_REPOSITORY,,}" --key env://SIGNING_KEY

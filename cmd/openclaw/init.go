@@ -19,7 +19,7 @@ func (a *app) initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init DIR",
 		Short: "Write a new plugin, with its test and workflows",
-		Long: `Write a working plugin named after DIR: manifest, Go code, test, and GitHub workflows that review and publish it.
+		Long: `Write a working plugin named after DIR: manifest, Go code, test, and a pipeline that reviews, tests and publishes it.
 It gets a Go module, or joins the one that DIR lies in. The plugins of a repository share one copy of the SDK,
 which is brought up to date. No other file is overwritten.`,
 		Example: "  openclaw init greeter\n  openclaw init bot --with channel,service\n  openclaw init weather --from openclaw.plugin.json",
@@ -40,6 +40,7 @@ which is brought up to date. No other file is overwritten.`,
 	cmd.Flags().StringSliceVar(&options.With, "with", nil, "add a working example of each of these `kinds`: "+kinds)
 	cmd.Flags().StringVar(&form, "manifest", "cue", "the manifest's `format`: cue or json")
 	cmd.Flags().StringVar(&from, "from", "", "port the manifest `file` of a plugin for the TypeScript OpenClaw")
+	cmd.Flags().Var(&options.CI, "ci", "write the pipeline for github or gitlab (default: by the git remote, else github)")
 	cmd.MarkFlagsMutuallyExclusive("with", "from")
 	return a.jsonFlag(cmd)
 }
@@ -75,6 +76,7 @@ func (a *app) scaffold(options scaffold.Options, from string) (err error) {
 	section("Wrote the plugin "+result.ID+":", result.Files...)
 	section("Not carried over:", ported.Dropped...)
 	section("Notes:", result.Notes...)
+	section("Left to set, for the pipeline:", result.ToSet...)
 	section("No entry was left:", ported.OutOfScope)
 	next := []string{
 		diag.ShellLine("cd", options.Dir), "go test ./...", diag.Command("run", ".", "greet", "name=Ada"), diag.Command("publish", "."),

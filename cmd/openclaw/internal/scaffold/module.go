@@ -91,9 +91,6 @@ func replacePath(root, folder string) string {
 
 // standAlone adds what a new module needs beside its go.mod.
 func (p *plan) standAlone(dir string) {
-	if ignore := filepath.Join(dir, ".gitignore"); !exists(ignore) {
-		p.create[ignore] = []byte("# Signing keys from `openclaw keygen`.\n*.key\n")
-	}
 	// Go builds nothing in a module that the workspace around it does not list, and
 	// one workspace cannot list two modules that each have their own copy of the SDK.
 	switch workspace := enclosing(dir, "go.work"); workspace {

@@ -3,6 +3,7 @@ package scaffold
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -36,6 +37,8 @@ type Options struct {
 	Ported *schema.Manifest
 	// Commit is the commit of openclaw that the workflows build; empty leaves it to the author.
 	Commit string
+	// CI is the service to write a pipeline for; empty is the one that the repository seems to use.
+	CI CI
 }
 
 // Result says what was written.
@@ -46,12 +49,14 @@ type Result struct {
 	Files []string `json:"files"`
 	// Notes are what the author still has to do.
 	Notes []string `json:"notes,omitempty"`
+	// ToSet is what the pipeline still needs.
+	ToSet []string `json:"toSet,omitempty"`
 }
 
 // plan holds every file by absolute path, so that nothing is written unless all can be.
 type plan struct {
-	create, change map[string][]byte
-	remove, notes  []string
+	create, change      map[string][]byte
+	remove, notes, todo []string
 	// sdkCopy is the folder of the SDK's copy, if there is one.
 	sdkCopy string
 	// inCheckout is set for a plugin in openclaw's own module, which has the SDK and its workflows.
@@ -81,7 +86,9 @@ func Create(options Options) (*Result, error) {
 		return nil, err
 	}
 	if !p.inCheckout {
-		p.addWorkflows(repositoryOf(root), options.Commit)
+		if err := p.addPipeline(repositoryOf(root), options); err != nil {
+			return nil, err
+		}
 	}
 	if err := p.checkFree(dir); err != nil {
 		return nil, err
@@ -89,7 +96,7 @@ func Create(options Options) (*Result, error) {
 	if err := p.write(); err != nil {
 		return nil, err
 	}
-	return &Result{ID: id, Dir: options.Dir, Files: p.list(), Notes: p.notes}, nil
+	return &Result{ID: id, Dir: options.Dir, Files: p.list(), Notes: p.notes, ToSet: p.todo}, nil
 }
 
 func idFor(dir string, ported *schema.Manifest) (string, error) {
@@ -109,8 +116,10 @@ var templates embed.FS
 
 // view is what the templates see.
 type view struct {
-	ID   string
-	With map[string]bool
+	ID string
+	// Source is the URL of the git repository, if that is known.
+	Source string
+	With   map[string]bool
 	// Binding has the Go names of the entries.
 	Binding *generate.Binding
 	// NeedsConfig is set for a ported plugin that has required settings.
@@ -118,7 +127,7 @@ type view struct {
 }
 
 func (p *plan) addPlugin(dir, id string, options Options) error {
-	v := view{ID: id, With: map[string]bool{}}
+	v := view{ID: id, Source: originOf(dir).url(), With: map[string]bool{}}
 	sources := map[string]string{"main.go": "main.go", "main_test.go": "main_test.go"}
 	for _, kind := range options.With {
 		v.With[kind], sources[kind+".go"], sources[kind+"_test.go"] = true, kind+".go", kind+"_test.go"
@@ -129,6 +138,7 @@ func (p *plan) addPlugin(dir, id string, options Options) error {
 	}
 	manifest := render(name, v)
 	if m := options.Ported; m != nil {
+		m.Source = cmp.Or(m.Source, v.Source)
 		_, unconfigured := config.Resolve(m, nil)
 		v.NeedsConfig = unconfigured != nil
 		sources = map[string]string{"main.go": "ported.go", "main_test.go": "ported_test.go"}
@@ -163,11 +173,11 @@ func (p *plan) addPlugin(dir, id string, options Options) error {
 }
 
 // render cannot fail but by a fault in a template, which the tests would show. The delimiters
-// differ from the usual because workflows and Go literals are full of braces.
+// differ from the usual because Go literals are full of braces.
 func render(name string, data any) []byte {
 	var out bytes.Buffer
 	name += ".tmpl"
-	if err := template.Must(template.New(name).Delims("<<", ">>").ParseFS(templates, "templates/"+name, "templates/tool.yml.tmpl")).Execute(&out, data); err != nil {
+	if err := template.Must(template.New(name).Delims("<<", ">>").ParseFS(templates, "templates/"+name)).Execute(&out, data); err != nil {
 		panic(err)
 	}
 	return out.Bytes()
@@ -181,18 +191,6 @@ func repositoryOf(module string) string {
 		return top
 	}
 	return module
-}
-
-func (p *plan) addWorkflows(root, commit string) {
-	added := false
-	for _, name := range []string{"review", "publish"} {
-		if file := filepath.Join(root, ".github", "workflows", name+"-plugins.yml"); !exists(file) {
-			p.create[file], added = render(name+".yml", commit), true
-		}
-	}
-	if added && commit == "" {
-		p.notes = append(p.notes, "this openclaw does not know its own commit; before you use the workflows, set OPENCLAW_COMMIT in each")
-	}
 }
 
 func (p *plan) checkFree(dir string) error {
