@@ -39,6 +39,9 @@ type Limits struct {
 	MaxCalls int
 	// Grace is how long after a call's time limit it must have replied.
 	Grace time.Duration
+	// Admit, if set, is asked before a large reply's body is read, with the context of its call. It may wait.
+	// If it returns an error, the body is skipped and the call fails with that as its [Failure].
+	Admit func(ctx context.Context, op Op, size int) error
 }
 
 // Conn carries calls in both directions over one stream.
@@ -60,6 +63,8 @@ type Conn struct {
 }
 
 type waiter struct {
+	ctx   context.Context
+	op    Op
 	reply chan frame
 	timer *time.Timer
 }
@@ -126,6 +131,7 @@ func (c *Conn) Call(ctx context.Context, op Op, request Message, timeout time.Du
 		return Message{}, err
 	}
 	w := waiters.Get().(*waiter)
+	w.ctx, w.op = ctx, op
 	c.mu.Lock()
 	if err := c.Err(); err != nil {
 		c.mu.Unlock()
@@ -146,6 +152,7 @@ func (c *Conn) Call(ctx context.Context, op Op, request Message, timeout time.Du
 	select {
 	case reply := <-w.reply:
 		w.timer.Stop()
+		w.ctx = nil
 		waiters.Put(w)
 		switch reply.kind {
 		case kindReply:
@@ -201,7 +208,7 @@ func (c *Conn) read() error {
 		return err
 	}
 	for {
-		f, err := readFrame(in, c.limits.MaxBody)
+		f, err := readFrame(in, c.limits.MaxBody, c.admit)
 		if err != nil {
 			return err
 		}
@@ -220,6 +227,21 @@ func (c *Conn) read() error {
 			w.reply <- f
 		}
 	}
+}
+
+func (c *Conn) admit(f frame, size int) error {
+	if c.limits.Admit == nil || f.kind != kindReply || size <= largeBody {
+		return nil
+	}
+	c.mu.Lock()
+	w := c.waiting[f.id]
+	if w == nil {
+		c.mu.Unlock()
+		return nil
+	}
+	ctx, op := w.ctx, w.op
+	c.mu.Unlock()
+	return c.limits.Admit(ctx, op, size)
 }
 
 // Caller is [Conn.Call], or a function around it.

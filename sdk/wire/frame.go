@@ -40,7 +40,8 @@ func (f frame) appendHead(buf []byte) []byte {
 // ErrProtocol is wrapped by the error that ends a connection whose peer broke the protocol.
 var ErrProtocol = errors.New("broke the plugin protocol")
 
-func readFrame(in *bufio.Reader, maxBody int) (frame, error) {
+// readFrame gives a failure in place of a frame that admit refuses.
+func readFrame(in *bufio.Reader, maxBody int, admit func(f frame, size int) error) (frame, error) {
 	header, err := in.Peek(headerSize)
 	if err != nil {
 		return frame{}, err
@@ -54,6 +55,11 @@ func readFrame(in *bufio.Reader, maxBody int) (frame, error) {
 		return f, fmt.Errorf("%w: it sent a frame of %d bytes, over the limit of %d", ErrProtocol, bodySize, maxBody)
 	}
 	_, _ = in.Discard(headerSize)
+	if refusal := admit(f, int(bodySize)); refusal != nil {
+		f.kind, f.Body = kindFailure, []byte(refusal.Error())
+		_, err = in.Discard(headSize + int(bodySize))
+		return f, err
+	}
 	payload := make([]byte, headSize+int(bodySize))
 	_, err = io.ReadFull(in, payload)
 	f.Head, f.Body = payload[:headSize:headSize], payload[headSize:]

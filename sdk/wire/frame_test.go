@@ -18,7 +18,7 @@ func FuzzFrames(f *testing.F) {
 	f.Fuzz(func(t *testing.T, sent []byte) {
 		var read []byte
 		for in := bufio.NewReader(bytes.NewReader(sent)); ; {
-			got, err := readFrame(in, maxBody)
+			got, err := readFrame(in, maxBody, func(frame, int) error { return nil })
 			if err != nil {
 				break
 			}

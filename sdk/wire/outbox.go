@@ -21,12 +21,13 @@ type outbox struct {
 	// writeNow writes what fits without blocking. It is nil where that cannot be done.
 	writeNow func([]byte) int
 
-	mu      sync.Mutex
-	chunks  [][]byte // go out before batch
-	batch   []byte
-	queued  int
-	writing bool
-	room    chan struct{} // closed when the queue is taken; nil while nobody waits
+	mu     sync.Mutex
+	chunks [][]byte // go out before batch
+	batch  []byte
+	// queued counts all that waits, and small the part of it that is in small frames.
+	queued, small int
+	writing       bool
+	room          chan struct{} // closed when the queue is taken; nil while nobody waits
 }
 
 func newOutbox(to io.Writer) *outbox {
@@ -35,9 +36,9 @@ func newOutbox(to io.Writer) *outbox {
 	return o
 }
 
-// awaitRoom returns false if ctx, closed or expired comes first.
-func (o *outbox) awaitRoom(ctx context.Context, closed <-chan struct{}, expired <-chan time.Time) bool {
-	for o.queued > maxQueued {
+// awaitRoom returns false if ctx, closed or expired comes first. Small frames go ahead of large ones that wait.
+func (o *outbox) awaitRoom(ctx context.Context, closed <-chan struct{}, expired <-chan time.Time, large bool) bool {
+	for o.small > maxQueued || large && o.queued > maxQueued {
 		if o.room == nil {
 			o.room = make(chan struct{})
 		}
@@ -63,7 +64,7 @@ func (o *outbox) awaitRoom(ctx context.Context, closed <-chan struct{}, expired 
 func (o *outbox) send(ctx context.Context, closed <-chan struct{}, expired <-chan time.Time, f frame, alone bool) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if f.kind != kindCancel && !o.awaitRoom(ctx, closed, expired) {
+	if f.kind != kindCancel && !o.awaitRoom(ctx, closed, expired, len(f.Body) > largeBody) {
 		return false
 	}
 	o.batch = f.appendHead(o.batch)
@@ -71,6 +72,7 @@ func (o *outbox) send(ctx context.Context, closed <-chan struct{}, expired <-cha
 		o.chunks, o.batch = append(o.chunks, o.batch, f.Body), nil
 	} else {
 		o.batch = append(o.batch, f.Body...)
+		o.small += headerSize + len(f.Head) + len(f.Body)
 	}
 	o.queued += headerSize + len(f.Head) + len(f.Body)
 	if o.writing {
@@ -79,7 +81,7 @@ func (o *outbox) send(ctx context.Context, closed <-chan struct{}, expired <-cha
 	if alone && o.writeNow != nil && len(o.chunks) == 0 {
 		written := o.writeNow(o.batch)
 		o.batch = o.batch[:copy(o.batch, o.batch[written:])]
-		if o.queued = len(o.batch); o.queued == 0 {
+		if o.queued, o.small = len(o.batch), len(o.batch); o.queued == 0 {
 			return true
 		}
 	}
@@ -128,7 +130,7 @@ func (o *outbox) take(spare []byte) (chunks [][]byte, batch []byte) {
 		return nil, nil
 	}
 	chunks, batch = o.chunks, o.batch
-	o.chunks, o.batch, o.queued = nil, spare[:0], 0
+	o.chunks, o.batch, o.queued, o.small = nil, spare[:0], 0, 0
 	if o.room != nil {
 		close(o.room)
 		o.room = nil

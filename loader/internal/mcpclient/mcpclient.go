@@ -56,6 +56,7 @@ type Conn struct {
 // exchange takes the answer to a request as the server wrote it. The SDK would decode it into
 // floating-point numbers, which lose the digits of a large id.
 type exchange struct {
+	ctx    context.Context
 	id     jsonrpc.ID
 	answer atomic.Pointer[jsonrpc.Response]
 }
@@ -191,6 +192,7 @@ func (c *Conn) request(caller context.Context, timeout time.Duration, send func(
 	e := new(exchange)
 	ctx, cancel := context.WithTimeout(context.WithValue(caller, exchangeKey{}, e), timeout)
 	defer cancel()
+	e.ctx = ctx
 	err := send(ctx)
 	c.exchanges.Delete(e.id)
 	switch answer := e.answer.Load(); {

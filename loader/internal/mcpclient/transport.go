@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	mcpsdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/openclaw-go/openclaw/loader/internal/budget"
 	"github.com/openclaw-go/openclaw/sdk/wire"
 )
 
@@ -113,8 +114,12 @@ func (c *Conn) receive(line []byte) error {
 	}
 	switch m := message.(type) {
 	case *jsonrpc.Response:
-		if e, wanted := c.exchanges.LoadAndDelete(m.ID); wanted {
-			e.(*exchange).answer.Store(m)
+		if found, wanted := c.exchanges.LoadAndDelete(m.ID); wanted {
+			e := found.(*exchange)
+			if budget.From(e.ctx).AddResult(e.ctx, len(m.Result)) != nil {
+				return nil // the call has ended meanwhile
+			}
+			e.answer.Store(m)
 			message = &jsonrpc.Response{ID: m.ID, Result: json.RawMessage("{}")}
 		}
 	case *jsonrpc.Request:

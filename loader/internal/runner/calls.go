@@ -13,6 +13,11 @@ import (
 // call is the one way to the plugin. Its error is ctx's, a timeout, the plugin's own
 // [wire.Failure] with secrets masked, or why the plugin exited.
 func (i *Instance) call(ctx context.Context, op wire.Op, request wire.Message, timeout time.Duration) (wire.Message, error) {
+	release, err := i.awaitRoom(ctx, len(request.Body))
+	if err != nil {
+		return wire.Message{}, err
+	}
+	defer release()
 	i.body.busy()
 	reply, err := i.conn.Call(ctx, op, request, timeout)
 	if err == nil {

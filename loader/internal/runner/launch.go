@@ -58,6 +58,7 @@ func (i *Instance) launchWithWire() error {
 	}, wire.Limits{
 		// The slack is for the envelope around a hook's rewritten arguments.
 		MaxBody: limits.PayloadMiB<<20 + 64<<10, MaxCalls: maxOpenCalls, Grace: min(limits.ToolTimeout, maxHangGrace),
+		Admit: admitResult,
 	})
 	close(ready)
 	i.streams = wire.NewStreams(link.Streams, true)
@@ -112,6 +113,7 @@ func (i *Instance) startChild(process sandbox.Spec) (_ *child, err error) {
 			return nil, err
 		}
 		process.Read, process.Write, process.MemoryMiB = append(process.Read, paths.Read...), paths.Write, granted.MemoryMiB
+		i.room = newSendRoom(granted.MemoryMiB)
 		process.Network = i.grantNetwork(granted.Hosts)
 		c.paths, c.dialer = &paths, i.dialer
 	}

@@ -79,6 +79,8 @@ type Instance struct {
 	conn     connection
 	bindings wire.Bindings
 	watched  watchedCalls
+	// room is nil for a plugin without a memory ceiling.
+	room *sendRoom
 	// hangUp tells the plugin's code that its connection has ended.
 	hangUp func()
 

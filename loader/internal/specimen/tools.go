@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/openclaw-go/openclaw/sdk"
 )
@@ -78,6 +79,9 @@ func (s *specimen) obey(ctx context.Context, tc sdk.ToolContext, order Order) (a
 			unlock()
 		}
 		return s.api.Version, err
+	case "linger":
+		time.Sleep(time.Duration(order.Times) * time.Millisecond)
+		return strings.Count(order.Text, "x"), nil
 	case "panic":
 		panic("on purpose")
 	case "deliver":
