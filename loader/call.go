@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -40,7 +41,12 @@ type CallRecord struct {
 // Call runs a tool with args, a JSON object that must not change afterwards; empty is {}.
 // Every interface comes through here. The error is of one of this package's kinds, or ctx's.
 // If the tool ran and failed, the error is nil and the result has IsError set.
-func (s *Session) Call(ctx context.Context, tool string, args json.RawMessage) (result sdk.Result, err error) {
+func (s *Session) Call(ctx context.Context, tool string, args json.RawMessage) (sdk.Result, error) {
+	return s.CallWith(ctx, tool, args, CallOptions{})
+}
+
+// CallWith is [Session.Call] with options.
+func (s *Session) CallWith(ctx context.Context, tool string, args json.RawMessage, options CallOptions) (result sdk.Result, err error) {
 	var owner *plugin
 	if onCall := s.host.options.OnCall; onCall != nil {
 		start := time.Now()
@@ -58,10 +64,13 @@ func (s *Session) Call(ctx context.Context, tool string, args json.RawMessage) (
 	}
 	defer v.leave()
 	owner = v.tools[tool]
-	return v.call(ctx, tool, args)
+	if result, err = v.call(ctx, tool, args, options); err == nil && options.Fit != nil {
+		result = options.Fit(result)
+	}
+	return result, err
 }
 
-func (v visit) call(ctx context.Context, tool string, args []byte) (sdk.Result, error) {
+func (v visit) call(ctx context.Context, tool string, args []byte, options CallOptions) (sdk.Result, error) {
 	proc, input, err := v.findTool(ctx, tool)
 	if err != nil {
 		return sdk.Result{}, err
@@ -74,11 +83,8 @@ func (v visit) call(ctx context.Context, tool string, args []byte) (sdk.Result, 
 	if err := v.checkSize(call); err != nil {
 		return sdk.Result{}, err
 	}
-	if call.Args, err = v.rewriteCall(ctx, call, declared); err != nil {
+	if call.Args, err = v.finalArguments(ctx, call, declared, input, options.FromModel); err != nil {
 		return sdk.Result{}, err
-	}
-	if call.Args, err = input.CheckArguments(call.Args); err != nil {
-		return sdk.Result{}, invalidArguments(tool, err)
 	}
 	// From here on nothing changes the arguments: what a guard allows is what the tool gets.
 	if err := v.judgeCall(ctx, call, declared); err != nil {
@@ -86,7 +92,7 @@ func (v visit) call(ctx context.Context, tool string, args []byte) (sdk.Result, 
 	}
 
 	start, contract := time.Now(), proc.contracts[declared]
-	limit, limitKey := contract.timeLimit(v.config.Limits)
+	limit, limitKey := contract.timeLimit(v.config.Limits, options.ClientTimeout)
 	result, err := proc.CallTool(ctx, v.session.number, declared, call.Args, limit)
 	if err != nil {
 		err = proc.failureWithin(ctx, tool, limitKey, err)
@@ -104,6 +110,31 @@ func (v visit) call(ctx context.Context, tool string, args []byte) (sdk.Result, 
 		v.observe(schema.AfterToolCall, outcome, tool, declared)
 	}
 	return result, err
+}
+
+// maxRepaired is more than any model writes in one call. Larger arguments are not worth a second tree in memory.
+const maxRepaired = 1 << 20
+
+// finalArguments repairs a model's arguments, lets the hooks rewrite them, and checks what comes of that.
+func (v visit) finalArguments(
+	ctx context.Context, call sdk.ToolCall, declared string, input *jsoncheck.Schema, fromModel bool,
+) (checked []byte, err error) {
+	if fromModel && len(call.Args) <= maxRepaired {
+		if checked, err = input.CheckArguments(call.Args); err != nil {
+			call.Args = input.Repair(call.Args)
+		}
+	}
+	rewritten, err := v.rewriteCall(ctx, call, declared, input)
+	if err != nil {
+		return nil, err
+	}
+	if checked != nil && bytes.Equal(rewritten, call.Args) {
+		return checked, nil
+	}
+	if checked, err = input.CheckArguments(rewritten); err != nil {
+		return nil, invalidArguments(call.Tool, err)
+	}
+	return checked, nil
 }
 
 // findTool returns the process that has the tool ready for this session, and the tool's input schema.

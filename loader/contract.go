@@ -12,6 +12,17 @@ import (
 	"github.com/openclaw-go/openclaw/sdk"
 )
 
+// CallOptions adapt a call to whoever makes it.
+type CallOptions struct {
+	// FromModel repairs arguments that would otherwise be refused, before any hook sees them; see [jsoncheck.Schema.Repair].
+	FromModel bool
+	// ClientTimeout is how long the client waits. A call whose limit is about the same ends a little
+	// sooner, so that the client reads why.
+	ClientTimeout time.Duration
+	// Fit, if set, cuts a result down to what the client can take, before the call is recorded.
+	Fit func(sdk.Result) sdk.Result
+}
+
 // contract is what the manifest says of one tool's calls. Its schemas are compiled on first use.
 type contract struct {
 	input func() (*jsoncheck.Schema, error)
@@ -35,13 +46,22 @@ func newContract(m *schema.Manifest, tool schema.Tool) contract {
 	return c
 }
 
-// timeLimit gives the limit of one call, and the key that sets it.
-func (c contract) timeLimit(limits config.Limits) (limit time.Duration, key string) {
-	operatorSet := limits.ToolTimeout != schema.DefaultToolTimeout
+// clientMargin is how long before a client gives up its call is ended, which leaves time to start the plugin.
+const clientMargin = 5 * time.Second
+
+// timeLimit gives the limit of one call, and what sets it.
+func (c contract) timeLimit(limits config.Limits, clientTimeout time.Duration) (limit time.Duration, key string) {
+	limit, key = c.timeout, "the tool's own timeout"
+	// A program that embeds the host sets the field alone.
+	operatorSet := limits.ToolTimeoutSet || limits.ToolTimeout != schema.DefaultToolTimeout
 	if c.timeout == 0 || operatorSet && limits.ToolTimeout < c.timeout {
-		return limits.ToolTimeout, "limits.toolTimeout"
+		limit, key = limits.ToolTimeout, "limits.toolTimeout"
 	}
-	return c.timeout, "the tool's own timeout"
+	// Whoever has set a longer limit than the client's has to raise the client's too.
+	if early := clientTimeout - clientMargin; clientTimeout > 0 && early < limit && limit <= clientTimeout {
+		return early, key + ", less a margin for the client"
+	}
+	return limit, key
 }
 
 // checkResult turns a result that breaks the output schema into the tool's error.

@@ -1,13 +1,16 @@
 package loader_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"testing"
 	"time"
 
 	"github.com/openclaw-go/openclaw/loader"
+	"github.com/openclaw-go/openclaw/loader/internal/hosttest"
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/sdk"
 )
 
 // withTool is a specimen whose one tool, obey, is changed by edit.
@@ -82,4 +85,31 @@ func TestSecretsAreMaskedInEveryKindOfContent(t *testing.T) {
 		s := r.open(r.plugin("a", "tool:obey", settings{"token": "hunter2-hunter2"}))
 		r.contains(string(must(json.Marshal(r.result(s, "obey", `{"do":"parts"}`)))), `"uri":"file:///[redacted]"`)
 	})
+}
+
+func TestTheRepairedArgumentsAreTheOnesThatHooksSee(t *testing.T) {
+	t.Parallel()
+	r, seen := newRig(t), make(chan string, 10)
+	watcher := func(id string) loader.Plugin {
+		return loader.Plugin{Manifest: hosttest.Manifest(id, "hook:before_tool_call"), Register: func(api *sdk.API) {
+			api.RegisterHook(sdk.OnBeforeToolCall(func(_ context.Context, call sdk.ToolCall) (sdk.ToolCallVerdict, error) {
+				seen <- id + " " + string(call.Args)
+				return sdk.ToolCallVerdict{}, nil
+			}))
+		}}
+	}
+	r.compiledIn = true
+	s := r.open(r.plugin("a", "tool:obey", nil), watcher("rewriter"), watcher("guard"))
+	result := must(s.CallWith(r.Context(), "obey", json.RawMessage(`{"times":"40","do":null}`), loader.CallOptions{FromModel: true}))
+	r.equal([]string{<-seen, <-seen, result.Text()}, `rewriter {"times":40}`, `guard {"times":40}`, `{"times":40}`)
+	r.refuses(s, "obey", `{"times":"40"}`, loader.ErrInvalid, "must be an integer")
+}
+
+func TestACallEndsBeforeItsClientGivesUp(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.compiledIn = true
+	s := r.open(r.withTool(nil, func(tool *schema.Tool) { tool.Timeout = "5.05s" }))
+	_, err := s.CallWith(r.Context(), "obey", json.RawMessage(`{"do":"wait"}`), loader.CallOptions{ClientTimeout: 5050 * time.Millisecond})
+	r.contains(fmt.Sprint(err), "timed out after 50ms")
 }

@@ -104,12 +104,12 @@ func (b hookBinding) ruling(ctx context.Context, subject string, err error, bloc
 }
 
 // rewriteCall runs the before_tool_call hooks that may rewrite, each on the last one's result.
-func (v visit) rewriteCall(ctx context.Context, call sdk.ToolCall, declared string) (json.RawMessage, error) {
+func (v visit) rewriteCall(ctx context.Context, call sdk.ToolCall, declared string, input *jsoncheck.Schema) (json.RawMessage, error) {
 	// A hook rewrites a call once, so the name that it would know without the prefix goes first.
 	events, checked := callEvents{call: call, names: [2]string{declared, call.Tool}}, false
 	for b := range v.hooksOn(schema.BeforeToolCall, schema.MayRewrite, call.Tool, declared) {
 		if !checked {
-			if err := jsoncheck.Unambiguous(call.Args); err != nil {
+			if err := input.Unambiguous(call.Args); err != nil {
 				return nil, invalidArguments(call.Tool, err)
 			}
 			checked = true
@@ -118,7 +118,7 @@ func (v visit) rewriteCall(ctx context.Context, call sdk.ToolCall, declared stri
 		if err == nil && verdict.Args != nil {
 			before := call.Args
 			call.Args = verdict.Args
-			if err = errors.Join(v.checkSize(call), jsoncheck.Unambiguous(call.Args)); err == nil {
+			if err = errors.Join(v.checkSize(call), input.Unambiguous(call.Args)); err == nil {
 				events = callEvents{call: call, names: events.names}
 				// Masking would have the tool act on a value that nobody meant.
 				if b.secrets().hasSecret(call.Args) && !b.secrets().hasSecret(before) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"sync"
@@ -39,6 +40,8 @@ type Turn struct {
 	Context []string
 	// Config is the config in force; Config.Agents[Session.Identity().AgentID] is this agent's.
 	Config *config.Config
+	// Logger writes to the host's log.
+	Logger *slog.Logger
 }
 
 // deliver queues a message from one of proc's channels. Unless it returns an error, it calls finished later.
@@ -149,7 +152,9 @@ func (s *Session) answer(proc *process, message sdk.InboundMessage) error {
 	received := sdk.MessageReceived{Session: s.id.Session, Message: message}
 	v.observe(schema.MessageReceived, received)
 	start := time.Now()
-	reply, err := s.host.options.Agent.Reply(ctx, Turn{Message: message, Session: s, Context: v.promptContext(ctx, received), Config: v.config})
+	reply, err := s.host.options.Agent.Reply(ctx, Turn{
+		Message: message, Session: s, Context: v.promptContext(ctx, received), Config: v.config, Logger: s.host.log,
+	})
 	v.observe(schema.AgentEnd, sdk.AgentEnd{Session: s.id.Session, Reply: reply, Error: errorText(err), Duration: time.Since(start)})
 	if chats.Err() != nil {
 		return cmp.Or(proc.Err(), errClosed)

@@ -67,11 +67,13 @@ func Validate(files []string) diag.List {
 	for range min(runtime.GOMAXPROCS(0)+1, len(files)) {
 		workers.Go(func() {
 			for i := next.Add(1) - 1; i < int64(len(files)); i = next.Add(1) - 1 {
-				_, err := loadFile("", files[i])
+				source, err := loadFile("", files[i])
 				if findings, ok := errors.AsType[diag.List](err); ok {
 					found[i] = findings
 				} else if err != nil {
 					found[i] = finding(files[i], "file", strings.TrimPrefix(err.Error(), files[i]+": "), "")
+				} else {
+					found[i] = source.ClientWarnings()
 				}
 			}
 		})

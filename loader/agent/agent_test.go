@@ -102,7 +102,8 @@ func withModel(t *testing.T, answers ...string) (c chat, requests chan string) {
 		_, _ = io.WriteString(w, answer[4:])
 	}))
 	t.Cleanup(model.Close)
-	return openChat(t, "agents: {main: {model: {url: '"+model.URL+"/v1/', name: tiny, apiKey: key-of-the-model}}}"), requests
+	return openChat(t, "agents: {main: {model: {url: '"+model.URL+"/v1/', name: tiny, apiKey: key-of-the-model,"+
+		" params: {reasoning_effort: none, temperature: 0.2, stop: ['1']}}}}"), requests
 }
 
 func completion(message string) string { return `200 {"choices":[{"message":` + message + `}]}` }
@@ -144,4 +145,37 @@ func TestAFailingModelIsLoggedWithoutItsKey(t *testing.T) {
 		c.Has(c.say(sdk.ChatDirect, "do it"), "Sorry, I could not answer")
 		c.Has(c.Log.String(), want)
 	}
+}
+
+func TestAnswersThatAreNotPlainText(t *testing.T) {
+	choice := func(members string) string { return `200 {"choices":[{` + members + `}]}` }
+	const apology = "Sorry, I could not answer that. The host's log says why."
+	for _, c := range []struct{ answer, heard, logged string }{
+		{completion(`{"content":null,"refusal":"I will not."}`), "I will not.", "it refused"},
+		{choice(`"message":{"content":""},"finish_reason":"length"`), "(The answer was cut off at the model's length limit.)", "finish_reason: length"},
+		{choice(`"message":{"content":"<think>Hm"},"finish_reason":"content_filter"`), "(The model's content filter stopped the answer.)", "content_filter"},
+		{choice(`"message":{"content":""},"error":{"code":502,"message":"upstream died"}`), apology, "upstream died"},
+		{`200 {"error":{"code":402,"message":"no credit for key-of-the-model"}}`, apology, "an error: no credit for [redacted]"},
+		{completion(`{"content":[{"type":"thinking","thinking":[]},{"type":"text","text":"One"},{"type":"text","text":" two"}]}`), "One two", ""},
+		{completion(`{"content":"\n<think>secret plan</think>\n\nUse <think> tags.","refusal":null}`), "Use <think> tags.", ""},
+	} {
+		chat, _ := withModel(t, c.answer)
+		if heard := chat.say(sdk.ChatDirect, "do it"); heard != c.heard {
+			t.Errorf("%s: the sender heard %q", c.answer, heard)
+		}
+		chat.Has(chat.Log.String(), c.logged)
+	}
+}
+
+func TestWhatGoesBackToTheModelIsWellFormed(t *testing.T) {
+	slips := completion(`{"tool_calls":[
+		{"id":"1","function":{"name":"obey","arguments":"{oops"}},
+		{"id":"2","function":{"name":"obey","arguments":{"do":"repeat","text":"b","times":"3"}}}]}`)
+	c, requests := withModel(t, `200 {"error":{"code":429}}`, slips, completion(`{"content":"Done."}`))
+	c.Has(c.say(sdk.ChatDirect, "do it"), "Done.")
+	c.Has(<-requests, `"reasoning_effort":"none","stop":["1"],"temperature":0.2`)
+	<-requests
+	last := <-requests
+	c.Has(last, `"arguments":"{}"`, `"arguments":"{\"do\":`, "Error: invalid arguments", `"content":"bbb"`)
+	c.Lacks(last, "oops")
 }

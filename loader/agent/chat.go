@@ -31,6 +31,8 @@ type (
 		Model    string        `json:"model"`
 		Messages []message     `json:"messages"`
 		Tools    []offeredTool `json:"tools,omitempty"`
+		// Params are the operator's own fields.
+		Params jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this library's options
 	}
 	offeredTool struct {
 		Type     string   `json:"type"`
@@ -43,11 +45,14 @@ type (
 	}
 	message struct {
 		Role       string     `json:"role"`
-		Content    string     `json:"content"`
+		Content    content    `json:"content"`
+		Refusal    string     `json:"refusal,omitempty"`
 		ToolCalls  []toolCall `json:"tool_calls,omitempty"`
 		ToolCallID string     `json:"tool_call_id,omitempty"`
 		// Some providers want their own fields back, such as a model's reasoning.
 		Rest jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this library's options
+
+		finishReason string
 	}
 	toolCall struct {
 		ID       string `json:"id"`
@@ -84,12 +89,21 @@ func (e endpoint) complete(ctx context.Context, request chatRequest) (message, e
 		if err != nil {
 			return message{}, fmt.Errorf("the model: %w", err)
 		}
-		if answer.status == http.StatusOK {
-			return answer.message()
+		secrets := redact.New([]string{e.key})
+		status := answer.status
+		if status == http.StatusOK {
+			var next message
+			next, err = parseCompletion(answer.body)
+			failure, reported := errors.AsType[*providerError](err)
+			if !reported {
+				return next, err
+			}
+			status, err = failure.status, fmt.Errorf("%.400s", secrets.String(failure.Error()))
+		} else {
+			err = fmt.Errorf("the model answered %d %s: %.300s", status, http.StatusText(status), secrets.Bytes(answer.body))
 		}
-		if busy := answer.status == http.StatusTooManyRequests || answer.status >= 500; !busy || attempt == maxAttempts {
-			said := redact.New([]string{e.key}).Bytes(answer.body)
-			return message{}, fmt.Errorf("the model answered %d %s: %.300s", answer.status, http.StatusText(answer.status), said)
+		if busy := status == http.StatusTooManyRequests || status >= 500 && status < 600; !busy || attempt == maxAttempts {
+			return message{}, err
 		}
 		wait := time.Duration(attempt) * time.Second
 		if seconds, err := strconv.ParseUint(answer.retryAfter, 10, 16); err == nil {
@@ -135,21 +149,4 @@ func (e endpoint) post(ctx context.Context, body []byte) (answer, error) {
 		err = fmt.Errorf("its answer is over the limit of %d MiB", maxAnswerBytes>>20)
 	}
 	return answer{response.StatusCode, response.Header.Get("Retry-After"), body}, err
-}
-
-func (a answer) message() (message, error) {
-	var completion struct {
-		Choices []struct {
-			Message message `json:"message"`
-		} `json:"choices"`
-	}
-	if err := json.Unmarshal(a.body, &completion, jsontext.AllowInvalidUTF8(true)); err != nil {
-		return message{}, fmt.Errorf("the model's answer is no chat completion: %w", err)
-	}
-	if len(completion.Choices) == 0 {
-		return message{}, errors.New("the model's answer has no choices; check that its url is an OpenAI-compatible API, such as http://HOST/v1")
-	}
-	next := completion.Choices[0].Message
-	next.Role = "assistant"
-	return next, nil
 }

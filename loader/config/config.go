@@ -3,6 +3,7 @@
 package config
 
 import (
+	"encoding/json"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -105,6 +106,10 @@ type Model struct {
 	URL    string   `key:"url"`
 	Name   string   `key:"name"`
 	APIKey Template `key:"apiKey"`
+	// Params is a JSON object of more fields for each request, or nil.
+	Params json.RawMessage
+
+	params *yaml.Node `key:"params"`
 }
 
 // Channel says who may write to an agent through a channel, and what that agent can then call.
@@ -151,4 +156,6 @@ type Limits struct {
 	HookTimeout  time.Duration `key:"hookTimeout" env:"LIMITS_HOOK_TIMEOUT" default:"15s"`
 	SessionIdle  time.Duration `key:"sessionIdle" env:"LIMITS_SESSION_IDLE" default:"30m"`
 	Sessions     int           `key:"sessions" env:"LIMITS_SESSIONS" default:"10000"`
+	// ToolTimeoutSet says that the operator has written ToolTimeout, which then caps the timeouts of tools.
+	ToolTimeoutSet bool
 }

@@ -71,6 +71,7 @@ func TestConfigIsReadAsItWasMeant(t *testing.T) {
 	limits := Scratch(user).Limits // for the limits that are not spelt out here
 	limits.ExecutableMiB, limits.PayloadMiB, limits.RouteBodyMiB, limits.Sessions = 512, 16, 1024, 20000
 	limits.ToolTimeout, limits.HookTimeout, limits.SessionIdle = 90*time.Second, 15*time.Second, 30*time.Minute
+	limits.ToolTimeoutSet = true
 	for name, text := range map[string]string{
 		"clean": written, "BOM and CRLF": "\ufeff" + strings.ReplaceAll(written, "\n", "\r\n"),
 		"UTF-16": utf16, "document markers": "---\n" + written + "---\n",

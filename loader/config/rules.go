@@ -71,6 +71,14 @@ func (a *Agent) finish(d *decoder, written yamlnode.Pair) {
 	}
 }
 
+func (l *Limits) finish(d *decoder, written yamlnode.Pair) {
+	l.ToolTimeoutSet = textOf(yamlnode.Child(written.Value, "toolTimeout")) != ""
+	if d.overrides != nil {
+		_, overridden := d.overrides.layers.Get("limits.toolTimeout").(string)
+		l.ToolTimeoutSet = l.ToolTimeoutSet || overridden
+	}
+}
+
 func (c *Channel) finish(d *decoder, written yamlnode.Pair) {
 	if err := CheckAgentID(c.Agent); err != nil {
 		d.Add(yamlnode.Child(written.Value, "agent"), "bad-value", err.Error(), "")

@@ -153,7 +153,10 @@ func (v *viewer) tree(n *yaml.Node, path []string) any {
 	}
 	switch on, isSwitch := yamlnode.ParseSwitch(n.Value); {
 	case s.kind == PluginSetting:
-		id, inner, _ := PluginPath(path)
+		id, inner, ofPlugin := PluginPath(path)
+		if !ofPlugin {
+			return untypedTree(n)
+		}
 		return typed(v.plugin(id).schema, inner, n.Value, isLiteral(n))
 	case s.kind == Switch && isSwitch:
 		return on

@@ -32,6 +32,7 @@ type Handler struct {
 	options               Options
 	stateful, sessionless http.Handler
 	sessions              sessionTable
+	responses             openResponses
 	unsubscribe           []func()
 
 	// streams ends when the requests that wait for notifications must.
@@ -45,7 +46,7 @@ func NewHandler(host *loader.Host, options Options) *Handler {
 	h.streams, h.endStreams = context.WithCancel(context.Background())
 	transport := func(stateless bool, middleware mcpsdk.Middleware) http.Handler {
 		server, stop := newServer(host, options)
-		server.AddReceivingMiddleware(middleware)
+		server.AddReceivingMiddleware(middleware, h.responses.attach)
 		h.unsubscribe = append(h.unsubscribe, stop)
 		return mcpsdk.NewStreamableHTTPHandler(func(*http.Request) *mcpsdk.Server { return server }, &mcpsdk.StreamableHTTPOptions{
 			Stateless: stateless, JSONResponse: true, PropagateRequestCancellation: true,
@@ -81,6 +82,13 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) { h.ServeCal
 // ServeCaller serves a request that came with the token of a name under gateway.callers.
 // The request reaches only that caller's agents and sessions.
 func (h *Handler) ServeCaller(w http.ResponseWriter, r *http.Request, caller string) {
+	res, r := newResponse(w, r, cmp.Or(h.options.KeepAlive, defaultKeepAlive))
+	defer res.finish()
+	defer h.responses.add(res, r)()
+	h.route(res, r, caller)
+}
+
+func (h *Handler) route(w http.ResponseWriter, r *http.Request, caller string) {
 	if id := r.Header.Get("Mcp-Session-Id"); id != "" {
 		h.serveInSession(w, r, caller, id)
 		return

@@ -14,7 +14,9 @@ import (
 	"io"
 	"sync"
 	"syscall"
+	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	mcpsdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/openclaw-go/openclaw/loader"
@@ -27,12 +29,15 @@ type Options struct {
 	AgentID string
 	// Version is what clients are told.
 	Version string
+	// KeepAlive is the longest silence on an HTTP event stream. The default is 15 seconds.
+	KeepAlive time.Duration
 }
 
 // ServeStream serves one client on newline-delimited JSON, until it closes in or ctx ends.
 // Then it cancels the calls that are still open, ends the agent session, and closes in and out.
 func ServeStream(ctx context.Context, host *loader.Host, in io.ReadCloser, out io.WriteCloser, options Options) error {
 	c := newClient(host, "", options.AgentID, rand.Text())
+	c.overStream = true
 	defer c.end()
 	defer context.AfterFunc(ctx, c.cancel)()
 	server, stop := newServer(host, options)
@@ -68,6 +73,8 @@ func newServer(host *loader.Host, options Options) (server *mcpsdk.Server, stop 
 // client is one MCP client's place in the host.
 type client struct {
 	session *loader.Session
+	// overStream is set for a client on standard input and output.
+	overStream bool
 	// gone ends when the client's calls are to be cancelled.
 	gone   context.Context
 	cancel context.CancelFunc
@@ -98,14 +105,25 @@ func clientOf(ctx context.Context) *client { return ctx.Value(clientKey{}).(*cli
 func (c *client) use(ctx context.Context, request func(context.Context) (mcpsdk.Result, error)) (mcpsdk.Result, error) {
 	c.using.RLock()
 	defer c.using.RUnlock()
-	if err := c.gone.Err(); err != nil {
-		return nil, err
+	if c.gone.Err() != nil {
+		return nil, errSessionEnded
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(c.gone, cancel)()
-	return request(ctx)
+	result, err := request(ctx)
+	switch {
+	case err != nil && c.gone.Err() != nil:
+		// The client has not cancelled this, and may be waiting.
+		return nil, errSessionEnded
+	case ctx.Err() != nil && c.gone.Err() == nil:
+		// The transports know this error, and send no answer in its place.
+		return nil, context.Canceled
+	}
+	return result, err
 }
+
+var errSessionEnded = &jsonrpc.Error{Code: codeSessionEnded, Message: "the MCP session has ended"}
 
 func (c *client) end() {
 	c.cancel()

@@ -49,7 +49,7 @@ func start(t *testing.T, config string) *rig {
 type client struct {
 	*rig
 	*mcpsdk.ClientSession
-	changes chan struct{}
+	changes, progress chan struct{}
 }
 
 func (r *rig) overHTTP(query string) mcpsdk.Transport {
@@ -67,8 +67,9 @@ func (r *rig) overPipes() mcpsdk.Transport {
 
 func (r *rig) connect(transport mcpsdk.Transport, version string) *client {
 	r.Helper()
-	c := &client{rig: r, changes: make(chan struct{}, 100)}
+	c := &client{rig: r, changes: make(chan struct{}, 100), progress: make(chan struct{}, 100)}
 	options := &mcpsdk.ClientOptions{ToolListChangedHandler: func(context.Context, *mcpsdk.ToolListChangedRequest) { c.changes <- struct{}{} }}
+	options.ProgressNotificationHandler = func(context.Context, *mcpsdk.ProgressNotificationClientRequest) { c.progress <- struct{}{} }
 	var err error
 	c.ClientSession, err = mcpsdk.NewClient(&mcpsdk.Implementation{Name: "test"}, options).
 		Connect(r.Context(), transport, &mcpsdk.ClientSessionOptions{ProtocolVersion: version})

@@ -173,20 +173,11 @@ func invalidRequest(why string) *jsonrpc.Error {
 
 // refuse answers a line that was not admitted: under its id, if it has one of its own.
 func (s *stream) refuse(line []byte, why *jsonrpc.Error) error {
-	var answer struct {
-		Version string          `json:"jsonrpc"`
-		ID      json.RawMessage `json:"id"`
-		Error   *jsonrpc.Error  `json:"error"`
-	}
+	var id json.RawMessage
 	if why.Message != idInUse {
-		_ = json.Unmarshal(line, &answer)
+		id = idOf(line)
 	}
-	answer.Version, answer.Error = "2.0", why
-	encoded, err := json.Marshal(answer)
-	if err != nil {
-		return err
-	}
-	return s.writeLine(encoded)
+	return s.writeLine(encodeRefusal(id, why))
 }
 
 func (s *stream) Write(_ context.Context, message jsonrpc.Message) error {
@@ -202,6 +193,9 @@ func (s *stream) Write(_ context.Context, message jsonrpc.Message) error {
 		defer s.settle(e)
 		if e.batch {
 			line = slices.Concat([]byte("["), bytes.Join(e.answers, []byte(",")), []byte("]"))
+		}
+		if line = withoutCancelled(line); line == nil {
+			return nil
 		}
 	}
 	return s.writeLine(line)

@@ -4,17 +4,22 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	mcpsdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/openclaw-go/openclaw/loader"
+	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 	"github.com/openclaw-go/openclaw/sdk"
 )
 
 // relayTool is the one tool that the SDK knows. Calls go through it, not around it, since the SDK
 // completes a result for the client's protocol version. No plugin's tool has a dot in its name.
 const relayTool = "openclaw.relay"
+
+// clientTimeout is how long the TypeScript SDK's client, and most that are built on it, wait for an answer.
+const clientTimeout = time.Minute
 
 // calledKey finds the name that the client called in the context of relayCall.
 type calledKey struct{}
@@ -30,7 +35,16 @@ func answerTools(next mcpsdk.MethodHandler) mcpsdk.MethodHandler {
 			request.Params.Name = relayTool
 			return c.use(ctx, func(ctx context.Context) (mcpsdk.Result, error) { return next(ctx, method, request) })
 		}
-		return next(ctx, method, request)
+		result, err := next(ctx, method, request)
+		if err == nil {
+			switch result := result.(type) {
+			case *mcpsdk.InitializeResult:
+				result.Instructions = c.session.Instructions()
+			case *mcpsdk.DiscoverResult:
+				result.Instructions = c.session.Instructions()
+			}
+		}
+		return result, err
 	}
 }
 
@@ -46,11 +60,11 @@ func listTools(ctx context.Context, session *loader.Session, params *mcpsdk.List
 	list := &mcpsdk.ListToolsResult{Tools: make([]*mcpsdk.Tool, len(tools)), Cacheable: mcpsdk.Cacheable{CacheScope: "private"}}
 	for i, tool := range tools {
 		list.Tools[i] = &mcpsdk.Tool{
-			Name: tool.Name, Title: tool.Title, Description: tool.Description, InputSchema: portableSchema(tool.InputSchema),
+			Name: tool.Name, Title: tool.Title, Description: tool.Description, InputSchema: jsoncheck.Portable(tool.InputSchema),
 			Annotations: &mcpsdk.ToolAnnotations{Title: tool.Title, ReadOnlyHint: tool.ReadOnly, DestructiveHint: &tool.Destructive},
 		}
 		if tool.OutputSchema != nil {
-			list.Tools[i].OutputSchema = portableSchema(tool.OutputSchema)
+			list.Tools[i].OutputSchema = jsoncheck.Portable(tool.OutputSchema)
 		}
 	}
 	return list, nil
@@ -62,7 +76,12 @@ func relayCall(ctx context.Context, request *mcpsdk.CallToolRequest) (*mcpsdk.Ca
 	if string(args) == "null" {
 		args = nil
 	}
-	result, err := clientOf(ctx).session.Call(withProgress(ctx, request), ctx.Value(calledKey{}).(string), args)
+	c, version := clientOf(ctx), request.ProtocolVersion()
+	options := loader.CallOptions{FromModel: true, ClientTimeout: clientTimeout}
+	if c.overStream && c.session.Host().Config().Limits.PayloadMiB <= defaultPayloadMiB {
+		options.Fit = func(result sdk.Result) sdk.Result { return fitLine(result, version) }
+	}
+	result, err := c.session.CallWith(withProgress(ctx, request), ctx.Value(calledKey{}).(string), args, options)
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
@@ -72,7 +91,7 @@ func relayCall(ctx context.Context, request *mcpsdk.CallToolRequest) (*mcpsdk.Ca
 		// As a result, the model gets to read it and can try another way.
 		result = sdk.Result{Content: []sdk.Content{sdk.Text(err.Error())}, IsError: true}
 	}
-	return encodeResult(result, request.ProtocolVersion()), nil
+	return encodeResult(result, version), nil
 }
 
 // withProgress sends the tool's progress to a client that has asked for it.
@@ -82,34 +101,16 @@ func withProgress(ctx context.Context, request *mcpsdk.CallToolRequest) context.
 		return ctx
 	}
 	return loader.WithProgress(ctx, func(progress loader.Progress) {
-		_ = request.Session.NotifyProgress(ctx, &mcpsdk.ProgressNotificationParams{
+		params := &mcpsdk.ProgressNotificationParams{
 			ProgressToken: token, Progress: progress.Done, Total: progress.Total, Message: progress.Message,
-		})
-	})
-}
-
-// portableSchema respells a schema as MCP wants it: of type object, with no boolean for a property's schema.
-// The TypeScript SDK refuses a whole list over one tool that differs.
-func portableSchema(schema json.RawMessage) json.RawMessage {
-	root := map[string]json.RawMessage{}
-	var properties map[string]json.RawMessage
-	_ = json.Unmarshal(schema, &root)
-	_ = json.Unmarshal(root["properties"], &properties)
-	changed := string(root["type"]) != `"object"`
-	for name, property := range properties {
-		switch string(property) {
-		case "true":
-			properties[name], changed = json.RawMessage(`{}`), true
-		case "false":
-			properties[name], changed = json.RawMessage(`{"not":{}}`), true
 		}
-	}
-	if !changed {
-		return schema
-	}
-	if root["type"] = json.RawMessage(`"object"`); properties != nil {
-		root["properties"], _ = json.Marshal(properties)
-	}
-	schema, _ = json.Marshal(root)
-	return schema
+		// Over HTTP the SDK would use the session's event stream, which may not be open, and keeps no order with the answer.
+		if res, overHTTP := ctx.Value(responseKey{}).(*response); overHTTP {
+			encoded, _ := json.Marshal(params) // all of it was decoded from JSON
+			if message, err := jsonrpc.EncodeMessage(&jsonrpc.Request{Method: "notifications/progress", Params: encoded}); err == nil && res.notify(message) {
+				return
+			}
+		}
+		_ = request.Session.NotifyProgress(ctx, params)
+	})
 }

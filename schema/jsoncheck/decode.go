@@ -156,7 +156,9 @@ func (d *decoder) object(depth int) (any, error) {
 				mixedCase[folded] = key
 			}
 			if found {
-				return nil, d.refuse(len(raw), "duplicate-key", "keys %s and %s differ only in case", quoteKey(twin), quoteKey(key))
+				err := d.refuse(len(raw), "duplicate-key", "keys %s and %s differ only in case", quoteKey(twin), quoteKey(key))
+				err.differInCase = true
+				return nil, err
 			}
 		}
 		if members[key], err = d.value(depth); err != nil {
@@ -168,7 +170,7 @@ func (d *decoder) object(depth int) (any, error) {
 }
 
 // refuse blames the token of this length that was just read.
-func (d *decoder) refuse(length int, rule, format string, args ...any) error {
+func (d *decoder) refuse(length int, rule, format string, args ...any) *SyntaxError {
 	return &SyntaxError{Offset: int(d.tokens.InputOffset()) - length, Rule: rule, Message: fmt.Sprintf(format, args...)}
 }
 

@@ -62,7 +62,7 @@ func newSchema(schema any, compile func(any) (*program, Problems)) (*Schema, err
 func (s *Schema) Check(instance []byte) ([]byte, error) { return s.check(instance, false) }
 
 // CheckArguments is [Schema.Check] for input that encoding/json will decode. That package matches
-// keys regardless of case, so besides what [Unambiguous] refuses, this refuses a key that
+// keys regardless of case, so besides what [Schema.Unambiguous] refuses, this refuses a key that
 // differs from a declared property only in case: the schema and the tool would read it differently.
 func (s *Schema) CheckArguments(args []byte) ([]byte, error) { return s.check(args, true) }
 
@@ -83,10 +83,12 @@ func (s *Schema) Validate(object []byte) error {
 	return nil
 }
 
-// Unambiguous reports whether every JSON reader sees the same arguments in args:
-// one object, in UTF-8, with no keys that are equal or differ only in case.
-func Unambiguous(args []byte) error {
-	_, err := decode(orEmptyObject(args), MaxDepth, true)
+// Unambiguous reports whether every JSON reader sees the same arguments in args: one object, in UTF-8, with
+// no keys that are equal. Keys may differ only in case just where the schema describes a nested map.
+func (s *Schema) Unambiguous(args []byte) error {
+	p := s.borrow()
+	defer s.giveBack(p)
+	_, err := p.decodeArguments(orEmptyObject(args))
 	return err
 }
 
@@ -94,12 +96,15 @@ func (s *Schema) check(instance []byte, arguments bool) ([]byte, error) {
 	instance = orEmptyObject(instance)
 	p := s.borrow()
 	defer s.giveBack(p)
-	if arguments {
-		if result := p.screen(instance); result != nil {
-			return result, nil
-		}
+	var tree any
+	var err error
+	if !arguments {
+		tree, err = decode(instance, MaxDepth, false)
+	} else if result := p.screen(instance); result != nil {
+		return result, nil
+	} else {
+		tree, err = p.decodeArguments(instance)
 	}
-	tree, err := decode(instance, MaxDepth, arguments)
 	if err != nil {
 		return nil, err
 	}

@@ -115,16 +115,6 @@ func (k keyword) types() (types []string) {
 	return types
 }
 
-func formatCheck(name string) func(any) bool {
-	if name == "regex" {
-		return func(value any) bool {
-			_, err := compilePattern(value.(string))
-			return err == nil
-		}
-	}
-	return jsonschema.Formats[name]
-}
-
 // applicator compiles the keywords that hold subschemas, and ignores unknown ones, as every draft says to.
 func (k keyword) applicator(siblings map[string]any) {
 	n := k.n

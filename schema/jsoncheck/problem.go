@@ -194,6 +194,9 @@ func (n *node) demand(keyword string) string {
 		}
 		return "must be " + shorten(either(values))
 	case "format":
+		if example := formatExamples[n.Format]; example != "" {
+			return "must be a valid " + n.Format + ", such as " + example
+		}
 		return "must be a valid " + n.Format
 	case "pattern":
 		return "must match " + n.extras.pattern.source

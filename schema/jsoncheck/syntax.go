@@ -17,6 +17,8 @@ type SyntaxError struct {
 	// Rule is "syntax", "duplicate-key" or "limit".
 	Rule    string
 	Message string
+
+	differInCase bool
 }
 
 func (e *SyntaxError) Error() string {

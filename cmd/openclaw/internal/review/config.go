@@ -141,8 +141,9 @@ func (d configDiff) trust() {
 func (d configDiff) limits() {
 	before := reflect.ValueOf(d.before.config.Limits)
 	for field, after := range reflect.ValueOf(d.after.config.Limits).Fields() {
-		key := strings.ToLower(field.Name[:1]) + field.Name[1:]
-		d.value(settingChanged, fmt.Sprint(before.FieldByIndex(field.Index)), fmt.Sprint(after), "limits", key)
+		if key := field.Tag.Get("key"); key != "" {
+			d.value(settingChanged, fmt.Sprint(before.FieldByIndex(field.Index)), fmt.Sprint(after), "limits", key)
+		}
 	}
 }
 
@@ -192,6 +193,7 @@ func (d configDiff) agent(id string, before, after config.Agent) {
 	old, now := cmp.Or(before.Model, new(config.Model)), cmp.Or(after.Model, new(config.Model))
 	d.value(exposureChanged, old.URL, now.URL, "agents", id, "model", "url")
 	d.value(settingChanged, old.Name, now.Name, "agents", id, "model", "name")
+	d.value(settingChanged, string(old.Params), string(now.Params), "agents", id, "model", "params")
 	d.secret(old.APIKey, now.APIKey, "agents", id, "model", "apiKey")
 }
 

@@ -1,0 +1,74 @@
+package jsoncheck
+
+import "slices"
+
+// Repair corrects two slips that models make in arguments, wherever the schema would refuse them: null for an optional
+// property that is meant to be absent, and JSON inside a string, such as "40", where no string is allowed.
+// It returns args itself if it finds neither. The result is still to be checked.
+func (s *Schema) Repair(args []byte) []byte {
+	tree, err := Decode(args)
+	members, isObject := tree.(map[string]any)
+	if err != nil || !isObject {
+		return args
+	}
+	p := s.borrow()
+	defer s.giveBack(p)
+	r := repairer{meter: &p.meter}
+	if !safely(func() bool { r.members(p.nodes[0].applied(), members, 0); return r.changed }) {
+		return args
+	}
+	return Encode(members)
+}
+
+type repairer struct {
+	meter   *meter
+	changed bool
+}
+
+func (r *repairer) value(set []applied, value any, depth int) any {
+	if len(set) == 0 || depth > MaxDepth {
+		return value
+	}
+	switch v := value.(type) {
+	case string:
+		types := typesOf(set)
+		if len(types) == 0 || slices.Contains(types, "string") || mayAccept(set, v) {
+			break
+		}
+		inner, err := Decode([]byte(v))
+		kind := typeOf(inner)
+		if err == nil && (slices.Contains(types, kind) || kind == "number" && slices.Contains(types, "integer")) {
+			r.changed = true
+			return r.value(set, inner, depth)
+		}
+	case []any:
+		for i := range v {
+			v[i] = r.value(item(set, i), v[i], depth+1)
+		}
+	case map[string]any:
+		r.members(set, v, depth)
+	}
+	return value
+}
+
+func (r *repairer) members(set []applied, members map[string]any, depth int) {
+	for key, value := range members {
+		judges, declared := member(set, key, r.meter)
+		required := slices.ContainsFunc(set, func(a applied) bool { return a.sure && slices.Contains(a.Required, key) })
+		if value == nil && declared && !required && !mayAccept(judges, nil) {
+			delete(members, key)
+			r.changed = true
+		} else {
+			members[key] = r.value(judges, value, depth+1)
+		}
+	}
+}
+
+// mayAccept reports whether a value passes the nodes that surely judge it or, if there are none, any that may.
+func mayAccept(set []applied, value any) bool {
+	accepts := func(a applied) bool { return a.Validate(value) == nil }
+	if !slices.ContainsFunc(set, func(a applied) bool { return a.sure }) {
+		return slices.ContainsFunc(set, accepts)
+	}
+	return !slices.ContainsFunc(set, func(a applied) bool { return a.sure && !accepts(a) })
+}
