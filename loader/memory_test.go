@@ -1,6 +1,7 @@
 package loader_test
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -17,12 +18,12 @@ func TestAPluginIsSentNoMoreAtOnceThanItsCeilingHolds(t *testing.T) {
 	p := r.plugin("a", "tool:obey", nil)
 	p.Manifest.Permissions.MemoryMiB = 48
 	s := r.open(p)
-	args := []byte(`{"do":"linger","times":200,"text":"` + strings.Repeat("x", 2_000_000) + `"}`)
+	args := []byte(`{"do":"linger","times":400,"text":"` + strings.Repeat("x", 2_000_000) + `"}`)
 	var callers sync.WaitGroup
-	for range 32 {
+	for range 8 {
 		callers.Go(func() {
-			if result, err := s.Call(t.Context(), "obey", args); err != nil || result.Text() != "2000000" {
-				t.Errorf("%.200v, %v", result, err)
+			if result, err := s.Call(t.Context(), "obey", args); err != nil || !slices.Contains([]string{"1", "2", "3"}, result.Text()) {
+				t.Errorf("calls at once: %s, %v", result.Text(), err)
 			}
 		})
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/openclaw-go/openclaw/sdk"
 )
@@ -16,7 +17,9 @@ import (
 type specimen struct {
 	api      *sdk.API
 	greeting sync.WaitGroup
-	config   struct {
+	// lingering counts the open calls that were told to linger.
+	lingering atomic.Int64
+	config    struct {
 		Journal string
 		// Mark is what a rewriting hook appends, and the text that a blocking one refuses.
 		Mark  string

@@ -80,8 +80,10 @@ func (s *specimen) obey(ctx context.Context, tc sdk.ToolContext, order Order) (a
 		}
 		return s.api.Version, err
 	case "linger":
+		defer s.lingering.Add(-1)
+		together := s.lingering.Add(1)
 		time.Sleep(time.Duration(order.Times) * time.Millisecond)
-		return strings.Count(order.Text, "x"), nil
+		return together, nil
 	case "panic":
 		panic("on purpose")
 	case "deliver":
