@@ -54,6 +54,7 @@ func Capture(ctx context.Context, p Plugin, options CaptureOptions) (listing Lis
 	if err != nil && (!listed || slices.ContainsFunc(problems, func(p jsoncheck.Problem) bool { return p.Keyword != "required" })) {
 		return listing, err
 	}
+	spec.Config.Secrets = append(spec.Config.Secrets, p.Secrets...)
 	instance, err := runner.Start(ctx, spec)
 	if err != nil {
 		return listing, err

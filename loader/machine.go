@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
+	"github.com/openclaw-go/openclaw/loader/internal/node"
 	"github.com/openclaw-go/openclaw/loader/internal/runner"
 	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
 )
@@ -13,6 +14,9 @@ func Sandbox() sandbox.Capabilities { return sandbox.Support() }
 
 // MakeScratch makes a temporary folder that is fit to hold the state of plugins.
 func MakeScratch(prefix string) (string, error) { return sandbox.MakeScratch(prefix) }
+
+// RemoveScratch removes a folder that plugins have run from, in which a Node server's files may be read-only.
+func RemoveScratch(dir string) error { return node.Remove(dir) }
 
 // ConfineAsSource sets p.Unconfined for an executable that was built from a folder on this machine. The user's own
 // source runs without a sandbox where there is none; noSandbox then says why, and the user is to be told.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/openclaw-go/openclaw/registry/internal/oci"
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 // Digest is "sha256:" and 64 hex digits.
@@ -50,6 +51,10 @@ type Reference struct {
 // @DIGEST, or the path of a source folder. Nothing ever defaults to Docker Hub or to "latest".
 func ParseReference(text string) (Reference, error) {
 	ref, err := parseReference(strings.TrimSpace(text))
+	if err != nil && (strings.HasPrefix(text, "npm:") || strings.HasPrefix(text, "go:")) {
+		return Reference{}, fmt.Errorf("%q is a package, and not yet a plugin; make one of it with `%s`, then run `%s`",
+			text, diag.Command("init", "NAME", "--mcp", text), diag.Command("install", "./NAME"))
+	}
 	if err != nil {
 		return Reference{}, fmt.Errorf("bad reference %q: %w", withoutUserInfo(text), err)
 	}

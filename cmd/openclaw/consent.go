@@ -101,23 +101,28 @@ func (d *dialogue) ask(ctx context.Context, c *install.Change, question install.
 	default:
 		prompt = fmt.Sprintf("Accept %s %s?", c.ID, c.New.Version)
 	}
-	_, _ = fmt.Fprintf(d.app.stderr, "%s [y/N] ", diag.Line(prompt))
+	return d.app.confirm(ctx, d.answers, prompt), nil
+}
+
+// confirm asks a question on the terminal. Anything but a yes is a no.
+func (a *app) confirm(ctx context.Context, answers *bufio.Reader, prompt string) bool {
+	_, _ = fmt.Fprintf(a.stderr, "%s [y/N] ", diag.Line(prompt))
 
 	// A read of a terminal cannot be cancelled, and Ctrl-C must still end the command.
 	answer := make(chan string, 1)
 	go func() {
-		line, err := d.answers.ReadString('\n')
+		line, err := answers.ReadString('\n')
 		if errors.Is(err, io.EOF) {
-			d.app.notef("")
+			a.notef("")
 		}
 		answer <- strings.ToLower(strings.TrimSpace(line))
 	}()
 	select {
 	case text := <-answer:
-		return text == "y" || text == "yes", nil
+		return text == "y" || text == "yes"
 	case <-ctx.Done():
-		d.app.notef("")
-		return false, nil
+		a.notef("")
+		return false
 	}
 }
 
@@ -127,7 +132,7 @@ func acceptingCommand(args, flags, secrets []string) string {
 	for i, word := range words {
 		pair, joined := strings.CutPrefix(word, "--set=")
 		key, value, isPair := strings.Cut(pair, "=")
-		if isPair && (joined || i > 0 && words[i-1] == "--set") && holdsSecret(key, secrets) &&
+		if isPair && (joined || i > 0 && words[i-1] == "--set") && (&schema.Manifest{Secrets: secrets}).HoldsSecret(strings.Split(key, ".")) &&
 			!config.Template(value).IsReference() {
 			words[i] = strings.TrimSuffix(word, pair) + key + "=SECRET"
 		}
@@ -137,15 +142,6 @@ func acceptingCommand(args, flags, secrets []string) string {
 		end = len(words)
 	}
 	return diag.ShellLine(slices.Insert(words, end, flags...)...)
-}
-
-// holdsSecret reports whether the setting at a dotted key is a secret, part of one, or has one inside.
-func holdsSecret(key string, secrets []string) bool {
-	path := strings.Split(key, ".")
-	return slices.ContainsFunc(secrets, func(dotted string) bool {
-		secret := schema.ConfigPath(strings.Split(dotted, "."))
-		return secret[:min(len(secret), len(path))].Covers(path)
-	})
 }
 
 // fetchToRun takes a reference of any kind into the store, verified and agreed to, and installs nothing.

@@ -37,8 +37,16 @@ From your own config come the gateway's settings, the channels' allowFrom and to
 		Example: "  openclaw dev .\n  openclaw dev ./github --set 'githubToken=${TOKEN}' --listen 127.0.0.1:0",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if _, err := schema.Load(args[0]); errors.Is(err, schema.ErrNoManifest) || errors.Is(err, os.ErrNotExist) {
+			source, err := schema.Load(args[0])
+			if errors.Is(err, schema.ErrNoManifest) || errors.Is(err, os.ErrNotExist) {
 				return err
+			}
+			confine := a.confiner(noSandbox)
+			// A refusal ends the command here, where the loop would wait for the next save.
+			if err == nil {
+				if err := confine(cmd.Context(), &loader.Plugin{Manifest: source.Manifest}); err != nil {
+					return err
+				}
 			}
 			if s.options, err = a.hostOptions(flags); err != nil {
 				return err
@@ -53,12 +61,12 @@ From your own config come the gateway's settings, the channels' allowFrom and to
 			loop := &dev.Loop{Dir: args[0], Scratch: s.options.Config.Home, Configure: func(plugin *loader.Plugin) error {
 				return applySettings(plugin, settings, own)
 			}}
-			loop.Unconfined = noSandbox
+			loop.Confine = confine
 			return a.develop(cmd.Context(), s, loop)
 		},
 	}
 	a.listenFlag(cmd)
-	cmd.Flags().BoolVar(&noSandbox, "no-sandbox", false, "let the plugin run unconfined, as one with sandbox: false does")
+	noSandboxFlag(cmd, &noSandbox)
 	cmd.Flags().StringArrayVar(&settings, "set", nil, "give the plugin's config a `KEY=VALUE`; may be repeated")
 	cmd.Flags().StringVar(&flags.workspace, "workspace", "", "`folder` to use as the agent's workspace (default: an empty one)")
 	return cmd
@@ -74,7 +82,6 @@ func borrowForDev(scratch, own *config.Config) {
 }
 
 func (a *app) develop(ctx context.Context, s serving, loop *dev.Loop) error {
-	loop.NoSandbox = func(reason string) { a.notef("running without a sandbox: %s", reason) }
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var loopErr error

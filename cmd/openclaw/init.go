@@ -15,17 +15,26 @@ import (
 func (a *app) initCommand() *cobra.Command {
 	var options scaffold.Options
 	var form, from string
+	var server serverFlags
 	kinds := strings.Join(scaffold.Kinds, ", ")
 	cmd := &cobra.Command{
-		Use:   "init DIR",
-		Short: "Write a new plugin, with its test and workflows",
+		Use:   "init DIR [--mcp PACKAGE [-- ARG...]]",
+		Short: "Write a new plugin, or make one of an existing MCP server",
 		Long: `Write a working plugin named after DIR: manifest, Go code, test, and a pipeline that reviews, tests and publishes it.
 It gets a Go module, or joins the one that DIR lies in. The plugins of a repository share one copy of the SDK,
-which is brought up to date. No other file is overwritten.`,
-		Example: "  openclaw init greeter\n  openclaw init bot --with channel,service\n  openclaw init weather --from openclaw.plugin.json",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+which is brought up to date. No other file is overwritten.
+
+With --mcp, write a plugin that pins an existing MCP server, fetched with your own npm or go, and capture its tools.
+The words after -- are the server's arguments. They and the values of --env may hold ${workspace}, ${stateDir}
+and ${config.KEY}.`,
+		Example: "  openclaw init greeter\n  openclaw init bot --with channel,service\n  openclaw init weather --from openclaw.plugin.json\n" +
+			"  openclaw init files --mcp npm:@modelcontextprotocol/server-filesystem --workspace write -- '${workspace}'",
+		Args: server.checkArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
 			options.Dir, options.JSON, options.Commit = args[0], form == "json", commit()
+			if server.Package != "" {
+				return a.scaffoldServer(cmd.Context(), options, server)
+			}
 			if form != "cue" && form != "json" {
 				return usagef("--manifest is cue or json")
 			}
@@ -42,6 +51,7 @@ which is brought up to date. No other file is overwritten.`,
 	cmd.Flags().StringVar(&from, "from", "", "port the manifest `file` of a plugin for the TypeScript OpenClaw")
 	cmd.Flags().Var(&options.CI, "ci", "write the pipeline for github or gitlab (default: by the git remote, else github)")
 	cmd.MarkFlagsMutuallyExclusive("with", "from")
+	server.register(cmd)
 	return a.jsonFlag(cmd)
 }
 
@@ -65,19 +75,13 @@ func (a *app) scaffold(options scaffold.Options, from string) (err error) {
 			OutOfScope string   `json:"outOfScope,omitempty"`
 		}{result, ported.Dropped, ported.OutOfScope})
 	}
-	section := func(title string, lines ...string) {
-		if len(lines) > 0 && lines[0] != "" {
-			a.printf("%s", title)
-			for _, line := range lines {
-				a.printf("  %s", diag.Line(line))
-			}
-		}
+	a.printSection("Wrote the plugin "+result.ID, result.Files)
+	a.printSection("Not carried over", ported.Dropped)
+	a.printSection("Notes", result.Notes)
+	a.printSection("Left to set, for the pipeline", result.ToSet)
+	if ported.OutOfScope != "" {
+		a.printSection("No entry was left", []string{ported.OutOfScope})
 	}
-	section("Wrote the plugin "+result.ID+":", result.Files...)
-	section("Not carried over:", ported.Dropped...)
-	section("Notes:", result.Notes...)
-	section("Left to set, for the pipeline:", result.ToSet...)
-	section("No entry was left:", ported.OutOfScope)
 	next := []string{
 		diag.ShellLine("cd", options.Dir), "go test ./...", diag.Command("run", ".", "greet", "name=Ada"), diag.Command("publish", "."),
 	}
@@ -87,6 +91,6 @@ func (a *app) scaffold(options scaffold.Options, from string) (err error) {
 	if filepath.Clean(options.Dir) == "." {
 		next = next[1:]
 	}
-	section("Next:", next...)
+	a.printSection("Next", next)
 	return nil
 }

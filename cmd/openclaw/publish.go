@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 
 // publishFlags are shared by publish and catalog publish.
 type publishFlags struct {
+	noSandbox           bool
 	key                 string
 	platforms, binaries []string
 	dropWithdrawals     []string
@@ -22,6 +24,7 @@ type publishFlags struct {
 
 func (f *publishFlags) register(cmd *cobra.Command) {
 	keyFlag(cmd, &f.key)
+	noSandboxFlag(cmd, &f.noSandbox)
 	cmd.Flags().StringSliceVar(&f.platforms, "platform", nil,
 		"`OS/ARCH,...` to build for (default: linux and darwin on amd64 and arm64, and windows/amd64; in the embedded registry, this platform)")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "build and check, but push nothing")
@@ -31,11 +34,12 @@ func (f *publishFlags) register(cmd *cobra.Command) {
 }
 
 // withPublisher runs work with the publisher that the flags describe.
-func (a *app) withPublisher(f publishFlags, work func(*publish.Publisher) error) error {
+func (a *app) withPublisher(ctx context.Context, f publishFlags, work func(*publish.Publisher) error) error {
 	p := &publish.Publisher{DryRun: f.dryRun, RotateKey: f.rotateKey, Binaries: map[string]string{}, Notef: a.notef}
 	if p.DropWithdrawals = f.dropWithdrawals; !f.rotateKey && f.rotation.picksReleases() {
 		return usagef("--except and --previous-key go with --rotate-key")
 	}
+	p.Confine = a.confiner(f.noSandbox)
 	for _, platform := range f.platforms {
 		platform = strings.TrimSpace(platform)
 		if err := registry.CheckPlatform(platform); err != nil {
@@ -52,7 +56,7 @@ func (a *app) withPublisher(f publishFlags, work func(*publish.Publisher) error)
 	}
 	return a.withRegistry(func(cfg *config.Config, client *registry.Client) (err error) {
 		p.Client, p.Keys = client, a.signingKeys(cfg.Home, f.key)
-		if p.Rotation, err = a.rotation(cfg, f.rotation); err != nil {
+		if p.Rotation, err = a.rotation(ctx, cfg, f.rotation); err != nil {
 			return err
 		}
 		return work(p)
@@ -73,7 +77,7 @@ Publishing the same content again does nothing. Other content under the same ver
   openclaw publish ./hello oci:./dist --binary linux/amd64=./hello-linux --key env://SIGNING_KEY`,
 		Args: cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withPublisher(flags, func(p *publish.Publisher) error {
+			return a.withPublisher(cmd.Context(), flags, func(p *publish.Publisher) error {
 				repository := ""
 				if len(args) == 2 {
 					repository = args[1]
@@ -119,7 +123,7 @@ toolchain has changed.`,
 		Example: "  openclaw catalog publish ./manifests ghcr.io/acme/plugins --key env://SIGNING_KEY",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withPublisher(flags, func(p *publish.Publisher) error {
+			return a.withPublisher(cmd.Context(), flags, func(p *publish.Publisher) error {
 				result, err := p.Catalog(cmd.Context(), args[0], args[1])
 				if result == nil {
 					return err

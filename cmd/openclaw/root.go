@@ -23,7 +23,7 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	cobra.EnableCommandSorting = false
 	group("Call tools", a.runCommand(), a.callCommand(), a.toolsCommand(), a.mcpCommand(), a.serveCommand())
-	group("Write and review plugins", a.initCommand(), a.generateCommand(), a.devCommand(), a.validateCommand(), a.schemaCommand(), a.reviewCommand())
+	group("Write and review plugins", a.initCommand(), a.captureCommand(), a.generateCommand(), a.devCommand(), a.validateCommand(), a.schemaCommand(), a.reviewCommand())
 	group("Publish plugins", a.publishCommand(), a.catalogCommand(), a.keygenCommand(), a.signCommand(), a.copyCommand(), a.loginCommand())
 	group("Find plugins", a.searchCommand(), a.versionsCommand())
 	group("Install plugins",

@@ -73,9 +73,20 @@ scratch folders and only the config that --set gives. A pulled plugin that wants
 
 func toolNames(m *schema.Manifest) []string { return slices.Sorted(maps.Keys(m.Tools)) }
 
-// applySettings expands the --set values, and types them by the plugin's configSchema.
-// A key may also be written as `config set` takes it.
+// applySettings is [readSettings] for a plugin that must have all of its required settings.
 func applySettings(plugin *loader.Plugin, settings []string, own *config.Config) error {
+	if err := readSettings(plugin, settings, own); err != nil {
+		return err
+	}
+	if _, err := config.Resolve(plugin.Manifest, plugin.Config); err != nil {
+		return fmt.Errorf("%w; here a plugin has only the config that --set KEY=VALUE gives", err)
+	}
+	return nil
+}
+
+// readSettings expands the --set values, and types them by the plugin's configSchema.
+// A key may also be written as `config set` takes it.
+func readSettings(plugin *loader.Plugin, settings []string, own *config.Config) error {
 	m, pairs := plugin.Manifest, make([]string, len(settings))
 	for i, setting := range settings {
 		key, text, isPair := strings.Cut(setting, "=")
@@ -96,9 +107,6 @@ func applySettings(plugin *loader.Plugin, settings []string, own *config.Config)
 	if plugin.Config, err = configSchema.ParsePairs(pairs); err != nil {
 		return fmt.Errorf("--set: %w", err)
 	}
-	if _, err := config.Resolve(m, plugin.Config); err != nil {
-		return fmt.Errorf("%w; here a plugin has only the config that --set KEY=VALUE gives", err)
-	}
 	return nil
 }
 
@@ -113,5 +121,5 @@ func (a *app) useScratch(options *loader.Options) (cleanUp func(), err error) {
 		return nil, err
 	}
 	options.Config = options.Shield.Trial(scratch)
-	return func() { _ = os.RemoveAll(scratch) }, nil
+	return func() { _ = loader.RemoveScratch(scratch) }, nil
 }

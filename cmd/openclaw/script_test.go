@@ -79,10 +79,12 @@ func TestScripts(t *testing.T) {
 		},
 		Condition: scriptCondition,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits":    scriptExits,
-			"capture":  scriptCapture,
-			"need":     scriptNeed,
-			"registry": scriptRegistry,
+			"exits":        scriptExits,
+			"capture":      scriptCapture,
+			"need":         scriptNeed,
+			"registry":     scriptRegistry,
+			"npm-registry": scriptNpm,
+			"go-module":    scriptGoModule,
 		},
 	})
 }

@@ -1,12 +1,11 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"os"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -59,7 +58,7 @@ func (f *rotationFlags) register(cmd *cobra.Command, with string) {
 
 func (f rotationFlags) picksReleases() bool { return len(f.except) > 0 || f.previousKey != "" }
 
-func (a *app) rotation(cfg *config.Config, f rotationFlags) (publish.Rotation, error) {
+func (a *app) rotation(ctx context.Context, cfg *config.Config, f rotationFlags) (publish.Rotation, error) {
 	r := publish.Rotation{Except: f.except, OnlyPrevious: f.previousKey != ""}
 	r.Confirm = func(list, question string) error {
 		if a.notef("%s", list); f.yes {
@@ -68,8 +67,7 @@ func (a *app) rotation(cfg *config.Config, f rotationFlags) (publish.Rotation, e
 		if !isTerminal(a.stdin) {
 			return errors.New("nothing was signed; check the list, and pass --yes to sign it")
 		}
-		answer, _ := a.askLine(question + " [y/N] ")
-		if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(string(answer)))) {
+		if !a.confirm(ctx, bufio.NewReader(a.stdin), question) {
 			return errors.New("it was declined, so nothing was signed")
 		}
 		return nil
@@ -122,7 +120,7 @@ func (a *app) signCommand() *cobra.Command {
 				case !all:
 					return a.sign(cmd.Context(), repository, p.Keys, ref)
 				}
-				if p.Rotation, err = a.rotation(cfg, rotation); err != nil {
+				if p.Rotation, err = a.rotation(cmd.Context(), cfg, rotation); err != nil {
 					return err
 				}
 				return a.signAll(cmd.Context(), repository, p)

@@ -22,10 +22,8 @@ type Loop struct {
 	Host *loader.Host
 	// Scratch takes the executables.
 	Scratch string
-	// Unconfined says that the user has switched the sandbox off.
-	Unconfined bool
-	// NoSandbox is told why, if the plugin has to run without a sandbox.
-	NoSandbox func(reason string)
+	// Confine decides whether a build runs in the sandbox.
+	Confine func(context.Context, *loader.Plugin) error
 	// Configure gives a build its config.
 	Configure func(*loader.Plugin) error
 	// Built is told of each attempt. After an error the last good build, if there is one, goes on serving.
@@ -61,18 +59,19 @@ func (l *Loop) Run(ctx context.Context) error {
 
 func (l *Loop) rebuild(ctx context.Context) (*schema.Manifest, error) {
 	l.builds++
-	// Each build has a file of its own, since the one before must be able to restart.
-	plugin := loader.Plugin{Executable: filepath.Join(l.Scratch, fmt.Sprint("build-", l.builds, ".exe"))}
+	// Each build has a folder of its own, since the one before must be able to restart.
+	folder := filepath.Join(l.Scratch, fmt.Sprint("build-", l.builds))
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return nil, err
+	}
 	defer func() {
-		if plugin.Executable != l.serving {
-			_ = os.Remove(plugin.Executable)
+		if folder != l.serving {
+			_ = loader.RemoveScratch(folder)
 		}
 	}()
-	source, manifestErr := schema.Load(l.Dir)
-	if manifestErr == nil {
-		manifestErr = generate.Refresh(l.Dir, source.Manifest)
-	}
-	if err := errors.Join(manifestErr, build.Executable(ctx, l.Dir, registry.ThisPlatform(), plugin.Executable)); err != nil {
+	plugin := loader.Plugin{Executable: filepath.Join(folder, "plugin.exe")}
+	source, err := l.build(ctx, plugin.Executable)
+	if err != nil {
 		return nil, err
 	}
 	m := source.Manifest
@@ -80,13 +79,8 @@ func (l *Loop) rebuild(ctx context.Context) (*schema.Manifest, error) {
 		return nil, fmt.Errorf("the id changed from %s to %s; start dev again", l.id, m.ID)
 	}
 	l.imports, plugin.Manifest = source.Files, m
-	plugin.Unconfined = l.Unconfined
-	noSandbox, err := plugin.ConfineAsSource()
-	if err != nil {
+	if err := l.Confine(ctx, &plugin); err != nil {
 		return nil, err
-	}
-	if noSandbox != "" && l.serving == "" {
-		l.NoSandbox(noSandbox)
 	}
 	if err := l.Configure(&plugin); err != nil {
 		return nil, err
@@ -95,8 +89,8 @@ func (l *Loop) rebuild(ctx context.Context) (*schema.Manifest, error) {
 	if err := l.Host.Replace(ctx, plugin); err != nil {
 		return nil, err
 	}
-	_ = os.Remove(l.serving)
-	l.serving = plugin.Executable
+	_ = loader.RemoveScratch(l.serving)
+	l.serving = folder
 	// A first build has none to be tried against, so nothing has started it yet.
 	_, detach, err := l.Host.Attach(ctx, m.ID)
 	if err != nil {
@@ -104,4 +98,18 @@ func (l *Loop) rebuild(ctx context.Context) (*schema.Manifest, error) {
 	}
 	detach()
 	return m, nil
+}
+
+func (l *Loop) build(ctx context.Context, out string) (*schema.Source, error) {
+	source, err := schema.Load(l.Dir)
+	if err == nil && source.Manifest.MCP != nil {
+		return source, build.Plugin(ctx, source, registry.ThisPlatform(), out)
+	}
+	if err == nil {
+		err = generate.Refresh(l.Dir, source.Manifest)
+	} else if goFiles, _ := filepath.Glob(filepath.Join(l.Dir, "*.go")); goFiles == nil {
+		return nil, err
+	}
+	// The compiler's complaints come beside the manifest's, so that one save can mend both.
+	return source, errors.Join(err, build.Executable(ctx, l.Dir, registry.ThisPlatform(), out))
 }

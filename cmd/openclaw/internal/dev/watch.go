@@ -2,7 +2,9 @@ package dev
 
 import (
 	"context"
+	"maps"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
+	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/build"
 	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/generate"
 	"github.com/openclaw-go/openclaw/schema"
 )
@@ -71,6 +74,10 @@ func (w *watcher) awaitChange(ctx context.Context) {
 
 // sourceFiles names a file in each folder that the plugin is built from and the author can edit, and each embedded file.
 func sourceFiles(ctx context.Context, dir string) []string {
+	if source, err := schema.Load(dir); err == nil && source.Manifest.RunsOnNode() {
+		files, _ := build.NodeFiles(ctx, dir, path.Clean(source.Manifest.MCP.Entry))
+		return append(slices.Collect(maps.Values(files)), source.File)
+	}
 	const local = `{{with .Module}}{{if or .Main (and .Replace (not .Replace.Version))}}{{.GoMod}}
 {{$.Dir}}/doc.go
 {{range $.EmbedFiles}}{{$.Dir}}/{{.}}

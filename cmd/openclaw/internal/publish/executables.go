@@ -31,6 +31,9 @@ func (p *Publisher) platformsToBuild(to *registry.Repository) []string {
 
 // executables gives a file for each platform, having checked that the plugin binds.
 func (p *Publisher) executables(ctx context.Context, source *schema.Source, to *registry.Repository, scratch string) (map[string]string, error) {
+	if source.Manifest.RunsOnNode() {
+		return p.nodeTree(ctx, source, to, scratch)
+	}
 	files := map[string]string{}
 	for platform, file := range p.Binaries {
 		if err := checkBinary(to, platform, file); err != nil {
@@ -44,7 +47,7 @@ func (p *Publisher) executables(ctx context.Context, source *schema.Source, to *
 		}
 		p.Notef("building %s %s for %s", source.Manifest.ID, source.Manifest.Version, platform)
 		files[platform] = filepath.Join(scratch, strings.ReplaceAll(platform, "/", "-")+".exe")
-		return build.Executable(ctx, filepath.Dir(source.File), platform, files[platform])
+		return build.Plugin(ctx, source, platform, files[platform])
 	}
 
 	// This platform comes first, wanted or not: it is the one on which the binding can be checked.
@@ -56,7 +59,7 @@ func (p *Publisher) executables(ctx context.Context, source *schema.Source, to *
 	if err := compile(here); err != nil {
 		return nil, err
 	}
-	if err := p.checkBinding(ctx, source.Manifest, files[here], scratch); err != nil {
+	if err := p.checkBinding(ctx, source, files[here], scratch); err != nil {
 		return nil, err
 	}
 	for _, platform := range wanted {
@@ -83,7 +86,8 @@ func checkBinary(to *registry.Repository, platform, file string) error {
 }
 
 // checkBinding runs a copy, since a file that came through a CI artifact has lost its right to be run.
-func (p *Publisher) checkBinding(ctx context.Context, m *schema.Manifest, executable, scratch string) error {
+func (p *Publisher) checkBinding(ctx context.Context, source *schema.Source, executable, scratch string) error {
+	m := source.Manifest
 	spec := loader.Plugin{Manifest: m, Executable: filepath.Join(scratch, m.ID+".check.exe")}
 	if err := build.Copy(executable, spec.Executable); err != nil {
 		return err
@@ -98,10 +102,11 @@ func (p *Publisher) checkBinding(ctx context.Context, m *schema.Manifest, execut
 		return err
 	}
 	spec.SHA256 = sum.Encoded()
-	if noSandbox, err := spec.ConfineAsSource(); err != nil {
-		return fmt.Errorf("cannot check %s: %w", m.ID, err)
-	} else if noSandbox != "" {
-		p.Notef("notice: checking %s without a sandbox: %s", m.ID, noSandbox)
+	if m.MCP != nil {
+		return p.checkServer(ctx, source, spec)
+	}
+	if err := p.Confine(ctx, &spec); err != nil {
+		return err
 	}
 	if err := loader.Check(ctx, spec); err != nil {
 		return fmt.Errorf("%s fails the binding check: %w", m.ID, err)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/generate"
+	"github.com/openclaw-go/openclaw/loader"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/schema"
 )
@@ -29,7 +30,9 @@ type Publisher struct {
 	Rotation
 	// DropWithdrawals lists the versions that a new release may leave out of withdrawn.
 	DropWithdrawals []string
-	Notef           func(format string, args ...any)
+	// Confine decides whether the plugin runs in the sandbox while it is checked.
+	Confine func(context.Context, *loader.Plugin) error
+	Notef   func(format string, args ...any)
 
 	// inherited is what the previous key has said, by repository. A rotation sets it.
 	inherited map[string]registry.Notices
@@ -154,7 +157,7 @@ func (p *Publisher) publish(ctx context.Context, source *schema.Source, to *regi
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(scratch)
+	defer func() { _ = loader.RemoveScratch(scratch) }()
 	executables, err := p.executables(ctx, source, to, scratch)
 	if err != nil {
 		return nil, err

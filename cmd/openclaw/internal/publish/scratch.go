@@ -24,7 +24,7 @@ func Scratch(ctx context.Context, dir, layout string) (ref registry.Reference, e
 	}
 	defer os.RemoveAll(scratch)
 	executable := filepath.Join(scratch, "plugin")
-	if err := build.Executable(ctx, filepath.Dir(source.File), registry.ThisPlatform(), executable); err != nil {
+	if err := build.Plugin(ctx, source, registry.ThisPlatform(), executable); err != nil {
 		return ref, err
 	}
 
