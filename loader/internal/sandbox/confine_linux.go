@@ -126,6 +126,10 @@ func newPlan(spec Spec, pid, abi int, answered bool) ([]byte, error) {
 	verdicts := policy(uint32(pid), plan.ExecKey, abi)
 	if answered {
 		plan.FilterFlags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
+		if abi >= abiRefer {
+			// From Linux 5.19, signals can be kept from interrupting a call that the host is working on.
+			plan.FilterFlags |= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+		}
 		verdicts[unix.SYS_SENDMSG] = launcherOnly(plan.ExecKey) // it hands over the listener
 		if spec.Network != nil {
 			allowSockets(verdicts)

@@ -103,10 +103,14 @@ func TestSocketsReachAnIPv6Address(t *testing.T) {
 
 func TestChangingTheAddressDuringConnectGainsNothing(t *testing.T) {
 	needSandbox(t)
-	granted, forbidden := newMock(t, "tcp", "127.0.0.1:0"), newMock(t, "tcp", "127.0.0.1:0")
-	got := output(t, reaching(granted.grant("127.0.0.1")), "race "+granted.String()+" "+forbidden.String())
-	if got != "both outcomes" || granted.reached.Load() == 0 || forbidden.reached.Load() > 0 {
-		t.Errorf("%s; the granted server got %d connections and the other %d", got, granted.reached.Load(), forbidden.reached.Load())
+	// On the oldest kernels, a signal also interrupts a call that the host is working on.
+	for _, abi := range []string{"1", ""} {
+		t.Setenv(ABIVariable, abi)
+		granted, forbidden := newMock(t, "tcp", "127.0.0.1:0"), newMock(t, "tcp", "127.0.0.1:0")
+		got := output(t, reaching(granted.grant("127.0.0.1")), "race "+granted.String()+" "+forbidden.String())
+		if !strings.HasSuffix(got, "both outcomes") || granted.reached.Load() == 0 || forbidden.reached.Load() > 0 {
+			t.Errorf("%s; the granted server got %d connections and the other %d", got, granted.reached.Load(), forbidden.reached.Load())
+		}
 	}
 }
 

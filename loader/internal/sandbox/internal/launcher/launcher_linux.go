@@ -48,6 +48,7 @@ const (
 	closeRangeCloexec       = 4
 	prSetNoNewPrivs         = 38
 	seccompSetModeFilter    = 1
+	seccompNewListener      = 8
 	capabilityVersion3      = 0x20080522
 	atEmptyPath             = 0x1000
 
@@ -102,6 +103,10 @@ func launch(control int) (step string, errno syscall.Errno) {
 	}
 	filter := syscall.SockFprog{Len: uint16(plan.FilterLen), Filter: &plan.Filter[0]}
 	listener, _, errno := syscall.RawSyscall(sysSeccomp, seccompSetModeFilter, uintptr(plan.FilterFlags), uintptr(unsafe.Pointer(&filter)))
+	if errno == syscall.EINVAL && plan.FilterFlags != 0 {
+		// A kernel with backports may have a new Landlock and lack the other flags.
+		listener, _, errno = syscall.RawSyscall(sysSeccomp, seccompSetModeFilter, seccompNewListener, uintptr(unsafe.Pointer(&filter)))
+	}
 	if errno != 0 {
 		return "applying seccomp", errno
 	}

@@ -74,16 +74,18 @@ func race(args []string) (any, error) {
 		words[i] = syscall.AF_INET | uint32(port>>8|port<<8)<<16
 	}
 	address := [4]uint32{words[0], 127 | 1<<24}
+	var signalsLeft atomic.Int32 // for this attempt: on a slow machine, endless signals would let no call end
 	go func() {
 		for i := 0; ; i++ {
 			atomic.StoreUint32(&address[0], words[i%2])
-			if i%20_001 == 0 {
+			if i%5_001 == 0 && signalsLeft.Add(-1) >= 0 {
 				syscall.Tgkill(os.Getpid(), os.Getpid(), syscall.SIGURG)
 			}
 		}
 	}()
 	first := -1
 	for connected, denied := 0, 0; connected < 50 || denied < 50; {
+		signalsLeft.Store(3)
 		fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
 		if first < 0 {
 			first = fd
