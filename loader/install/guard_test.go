@@ -5,6 +5,7 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/openclaw-go/openclaw/loader/lock"
 	"github.com/openclaw-go/openclaw/schema"
 )
 
@@ -29,6 +30,8 @@ func TestAGuardGoesOrChecksLessOnlyAfterAYes(t *testing.T) {
 	r, ctx := newRig(t), t.Context()
 	guard := r.publish("guard", "1.0.0", guarding())
 	r.did(r.Install(ctx, guard, r.publish("other", "1.0.0")))
+	r.publish("guard", "1.0.1", guarding())
+	r.did(r.Update(ctx))
 	update := func() ([]*Change, error) { return r.Update(ctx) }
 	r.publish("guard", "1.1.0", guarding("sql_*"))
 	r.refused(GuardLess, update)
@@ -44,6 +47,10 @@ func TestAGuardGoesOrChecksLessOnlyAfterAYes(t *testing.T) {
 		t.Fatal("enable gave the guard an entry without its rules")
 	}
 
+	if _, err := r.Rollback(ctx, "guard"); err == nil {
+		t.Fatal("rollback gave the guard an entry without its rules")
+	}
+
 	var asked string
 	r.Ask = func(_ context.Context, c *Change, question Permit) (bool, error) {
 		asked += c.Manifest.ID
@@ -51,4 +58,18 @@ func TestAGuardGoesOrChecksLessOnlyAfterAYes(t *testing.T) {
 	}
 	r.equal(r.did(r.Sync(ctx)), "removed guard, removed other")
 	r.equal(asked, "guard")
+}
+
+func TestAnotherPluginsLockEntryDoesNotEndAGuard(t *testing.T) {
+	r, ctx := newRig(t), t.Context()
+	r.did(r.Install(ctx, r.publish("guard", "1.0.0", guarding()), r.publish("other", "1.0.0")))
+	locked, err := lock.Read(r.paths().LockFile)
+	r.check(err)
+	locked.Plugins["guard"] = locked.Plugins["other"]
+	r.check(locked.Write(r.paths().LockFile))
+	if p := r.plugin("guard"); !p.Guards() {
+		t.Fatal("it no longer blocks")
+	}
+	r.write(r.paths().File, "version: 1\n")
+	r.refused(GuardLess, func() ([]*Change, error) { return r.Sync(ctx) })
 }

@@ -21,6 +21,9 @@ func (in *Installer) Rollback(ctx context.Context, id string) (*Change, error) {
 	switch f.lookUp(j.set); {
 	case f.locked == nil:
 		return nil, notInstalled(id)
+	case f.settings == nil && j.set.Plugin(id).Guards():
+		return nil, fmt.Errorf("the entry of %s has left the config, so its hooks would run without the settings "+
+			"that they had; put the entry back first", id)
 	case f.locked.Previous == nil:
 		return nil, fmt.Errorf("%s %s has replaced no other version; `%s` lists those that can be installed",
 			id, f.locked.Version, diag.Command("versions", f.locked.Source))

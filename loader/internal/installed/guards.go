@@ -33,6 +33,14 @@ func (p *Plugin) Routing() *diff.Grants {
 	if p.Locked == nil {
 		return &diff.Grants{Hooks: p.recordedHooks()}
 	}
+	if p.formerHooks != nil {
+		routing := p.Locked.Grants
+		routing.Hooks = maps.Clone(p.formerHooks)
+		for name := range BlockingHooks(&p.Locked.Grants) {
+			routing.Hooks[name] = schema.Hook{May: schema.MayBlock}
+		}
+		return &routing
+	}
 	if p.Locked.HooksCheck == p.Locked.HooksSum() {
 		return &p.Locked.Grants
 	}
@@ -96,11 +104,40 @@ func (s *Set) RecordGuards() (gone []string) {
 		}
 	}
 	for _, p := range s.plugins {
-		if p.Locked != nil && p.Guards() {
+		if p.Locked != nil && p.formerHooks == nil && p.Guards() {
 			p.unrecorded = p.recordGuard(dir)
 		}
 	}
 	return gone
+}
+
+// keepFormerHooks finds the guards whose lock entries cannot be believed. It writes nothing.
+func (s *Set) keepFormerHooks() {
+	files, _ := os.ReadDir(guardsDir(s.Config))
+	for _, file := range files {
+		id := strings.TrimSuffix(file.Name(), filepath.Ext(file.Name()))
+		if p := s.Plugin(id); p != nil && p.Locked != nil && p.dropsHooksUnchecked() {
+			p.formerHooks = p.recordedHooks()
+		}
+	}
+}
+
+// dropsHooksUnchecked reports whether the lock has a guard check less than its record says, and the plugin's own
+// manifest does not confirm that. A bad merge can leave another plugin's entry under the guard's name.
+func (p *Plugin) dropsHooksUnchecked() bool {
+	drops := func(grants *diff.Grants) bool {
+		for name, had := range p.recordedHooks() {
+			if has, kept := grants.Hooks[name]; !kept || diff.GuardsLess(had, has) {
+				return true
+			}
+		}
+		return false
+	}
+	if !drops(p.Routing()) {
+		return false
+	}
+	m, err := p.Describe()
+	return err != nil || p.Problem() != nil || !drops(new(diff.GrantsOf(m)))
 }
 
 func (p *Plugin) recordGuard(dir string) error {

@@ -93,6 +93,7 @@ func Join(cfg *config.Config, locked *lock.File) *Set {
 		p.Enabled = p.Settings.Enabled
 		s.plugins = append(s.plugins, p)
 	}
+	s.keepFormerHooks()
 	return s
 }
 

@@ -33,6 +33,8 @@ type Plugin struct {
 	guard  func() *grants.Guard
 	// unrecorded is why [Set.RecordGuards] could not record this guard.
 	unrecorded error
+	// formerHooks are a guard's recorded hooks, if its lock entry drops them and that cannot be confirmed.
+	formerHooks hooks
 	// verified remembers only success, so that a repaired store is noticed.
 	verified atomic.Pointer[registry.Release]
 }
