@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -199,6 +201,21 @@ func TestAcceptedEventsOutlastAKillAndComeFromAnyHost(t *testing.T) {
 			t.Errorf("event %s came in place of %s", got, want)
 		}
 	}
+}
+
+func TestALedgerOfTheFirstReleaseStillCounts(t *testing.T) {
+	t.Parallel()
+	p := newServer(t).start()
+	folder := filepath.Join(p.StateDir, "ledger")
+	// The delivery "old", and the comment "Done." on acme/app#7.
+	for _, name := range []string{"v1-cb555ef867aba1e7e34b56ef34bebe4b", "v1-650821c0313bc997ecc6cc3d79a5a614"} {
+		if err := errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(filepath.Join(folder, name), nil, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	p.Serve()
+	expectAnswer(t, p, "issue_comment", "old", commented("ada", "hi"), "200 ignored: this was delivered before")
+	expectAnswer(t, p, "issue_comment", "new", commented("ada", "Done."), "200 ignored: this plugin wrote it")
 }
 
 func TestPayloadsAreBoundedAloneAndTogether(t *testing.T) {

@@ -101,6 +101,19 @@ func (a audit) rotate(ctx context.Context, size int64) error {
 	return os.WriteFile(a.path(0), nil, 0o600)
 }
 
+// syncIfChanged makes the lines of every process durable. synced is when the file had last changed at the last sync.
+func (a audit) syncIfChanged(synced *time.Time) error {
+	info, err := os.Stat(a.path(0))
+	if err != nil || info.ModTime().Equal(*synced) {
+		return nil
+	}
+	if err := sdk.SyncFile(a.path(0)); err != nil {
+		return err
+	}
+	*synced = info.ModTime()
+	return nil
+}
+
 func (a audit) reached(size int64) bool {
 	info, err := os.Stat(a.path(0))
 	return err == nil && info.Size() >= size

@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -14,42 +15,30 @@ import (
 
 const rotationInterval = time.Second
 
-func main() { sdk.Main(register) }
-
-type config struct {
-	Deny           []rule `json:"deny"`
-	AuditDir       string `json:"auditDir"`
-	AuditArguments bool   `json:"auditArguments"`
-	AuditMaxKiB    int64  `json:"auditMaxKiB"`
-	AuditKeep      int    `json:"auditKeep"`
-}
+func main() { sdk.Main(Bind(newGuard)) }
 
 type guard struct {
-	log    *slog.Logger
-	policy policy
-	audit  audit
-	// misread is why the config could not be read, which blocks every call.
-	misread  error
+	log      *slog.Logger
+	policy   policy
+	audit    audit
 	rotation sync.WaitGroup
 }
 
-func register(api *sdk.API) {
-	var cfg config
-	g := &guard{log: api.Logger, misread: api.Config.Decode(&cfg)}
-	g.policy = newPolicy(cfg.Deny)
-	g.audit = audit{
-		folder: cmp.Or(cfg.AuditDir, api.StateDir), arguments: cfg.AuditArguments,
-		maxSize: cfg.AuditMaxKiB << 10, keep: cfg.AuditKeep,
+func newGuard(api *sdk.API, config Config) Plugin {
+	rules := make([]rule, len(config.Deny))
+	for i, item := range config.Deny {
+		rules[i] = rule{
+			Tool: item.Tool, Agent: item.Agent, Caller: item.Caller,
+			Argument: item.Argument, Pattern: sdk.Value(item.Pattern), Reason: sdk.Value(item.Reason),
+		}
 	}
-	api.RegisterHook(sdk.OnBeforeToolCall(g.judge))
-	api.RegisterHook(sdk.OnAfterToolCall(g.record))
-	api.RegisterService(sdk.ServiceRegistration{ID: "rotate", Start: g.start, Stop: g.stop})
+	return &guard{log: api.Logger, policy: newPolicy(rules), audit: audit{
+		folder: cmp.Or(sdk.Value(config.AuditDir), api.StateDir), arguments: config.AuditArguments,
+		maxSize: int64(config.AuditMaxKiB) << 10, keep: config.AuditKeep,
+	}}
 }
 
-func (g *guard) judge(ctx context.Context, call sdk.ToolCall) (sdk.ToolCallVerdict, error) {
-	if g.misread != nil {
-		return sdk.ToolCallVerdict{}, g.misread
-	}
+func (g *guard) BeforeToolCall(ctx context.Context, call sdk.ToolCall) (sdk.ToolCallVerdict, error) {
 	denying, err := g.policy.firstMatch(call)
 	if denying == nil {
 		return sdk.ToolCallVerdict{}, err
@@ -61,7 +50,7 @@ func (g *guard) judge(ctx context.Context, call sdk.ToolCall) (sdk.ToolCallVerdi
 	return sdk.ToolCallVerdict{Block: true, Reason: denying.explain()}, nil
 }
 
-func (g *guard) record(ctx context.Context, call sdk.ToolCallOutcome) error {
+func (g *guard) AfterToolCall(ctx context.Context, call sdk.ToolCallOutcome) error {
 	e := entry{Outcome: outcomeOK, DurationMs: float64(call.Duration.Microseconds()) / 1000}
 	if call.Error != "" || call.Result.IsError {
 		e.Outcome = outcomeError
@@ -69,10 +58,7 @@ func (g *guard) record(ctx context.Context, call sdk.ToolCallOutcome) error {
 	return g.audit.append(ctx, call.ToolCall, e)
 }
 
-func (g *guard) start(ctx context.Context) error {
-	if g.misread != nil {
-		return g.misread
-	}
+func (g *guard) StartRotate(ctx context.Context) error {
 	for _, r := range g.policy {
 		if r.broken != nil {
 			g.log.Error(r.explain())
@@ -81,10 +67,11 @@ func (g *guard) start(ctx context.Context) error {
 	g.rotation.Go(func() {
 		ticker := time.NewTicker(rotationInterval)
 		defer ticker.Stop()
+		var synced time.Time
 		for failing := false; ctx.Err() == nil; {
-			err := g.audit.rotate(ctx, g.audit.maxSize)
+			err := errors.Join(g.audit.syncIfChanged(&synced), g.audit.rotate(ctx, g.audit.maxSize))
 			if err != nil && !failing && ctx.Err() == nil {
-				g.log.Error("cannot rotate the audit file", "error", err)
+				g.log.Error("cannot sync or rotate the audit file", "error", err)
 			}
 			failing = err != nil
 			select {
@@ -96,7 +83,7 @@ func (g *guard) start(ctx context.Context) error {
 	return nil
 }
 
-func (g *guard) stop(context.Context) error {
+func (g *guard) StopRotate(context.Context) error {
 	g.rotation.Wait()
 	return nil
 }

@@ -17,12 +17,7 @@ import (
 // rule is one item of the config's deny. It matches a call if all that it states holds.
 // Nothing in it heeds case: what a tool takes for the same must not slip past as different.
 type rule struct {
-	Tool     string `json:"tool"`
-	Agent    string `json:"agent"`
-	Caller   string `json:"caller"`
-	Argument string `json:"argument"`
-	Pattern  string `json:"pattern"`
-	Reason   string `json:"reason"`
+	Tool, Agent, Caller, Argument, Pattern, Reason string
 
 	key     string
 	path    []string

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // maxShownBound is the largest length or count that clients are shown. llama.cpp writes
@@ -74,6 +75,7 @@ func (r *respeller) schema(members map[string]any, isRoot bool) map[string]any {
 		members["$ref"] = regexp.MustCompile(`/items/(\d+)`).ReplaceAllString(reference, "/prefixItems/$1")
 	}
 	r.dropLargeBounds(members)
+	r.describePattern(members)
 	r.array(members)
 	for _, keyword := range slices.Sorted(maps.Keys(members)) {
 		r.descend(members, keyword)
@@ -95,6 +97,29 @@ func (r *respeller) dropLargeBounds(members map[string]any) {
 			r.loosened++
 		}
 	}
+}
+
+// plainPattern matches the patterns that llama.cpp can turn into a grammar: anchored, with plain groups,
+// repeats below 1,000, and escapes only of punctuation outside a class.
+var plainPattern = sync.OnceValue(func() *regexp.Regexp {
+	const (
+		literal = `[^\\^$()\[\]{}"\x00-\x1f]|\\[.^$|()\[\]{}*+?]`
+		class   = `\[[^\\\]\x00-\x1f]+\]`
+		repeat  = `\{\d{1,3}(,\d{0,3})?\}`
+	)
+	return regexp.MustCompile(`^\^(` + literal + `|` + class + `|` + repeat + `|[()])*\$$`)
+})
+
+// describePattern moves any other pattern into the description, where a model still reads it.
+func (r *respeller) describePattern(members map[string]any) {
+	pattern, ok := members["pattern"].(string)
+	if !ok || plainPattern().MatchString(pattern) && !strings.Contains(pattern, "(?") {
+		return
+	}
+	description, _ := members["description"].(string)
+	members["description"] = strings.TrimSpace(description + " Must match the regular expression " + pattern)
+	delete(members, "pattern")
+	r.loosened++
 }
 
 // descend respells the subschemas under one keyword.

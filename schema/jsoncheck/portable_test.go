@@ -27,6 +27,9 @@ func TestPortable(t *testing.T) {
 		`{"type":"string","x-mcp-header":"A"}`:              text,
 		`{"oneOf":[{"maxLength":5000},{"minLength":5001}]}`: `{"anyOf":[{},{}]}`,
 
+		`{"pattern":"^[a-z.]{1,9}(\\.x)?$"}`:          `{"pattern":"^[a-z.]{1,9}(\\.x)?$"}`,
+		`{"description":"An id.","pattern":"^\\d+$"}`: `{"description":"An id. Must match the regular expression ^\\d+$"}`,
+
 		`{"items":false,"prefixItems":[` + integer + `,` + integer + `]}`: `{"items":` + integer + `,"maxItems":2}`,
 		`{"items":[` + integer + `]}`:                                     `{"items":{},"prefixItems":[` + integer + `]}`,
 		`{"items":[` + integer + `,` + text + `],"maxItems":2}`: `{"items":{"anyOf":[` + integer + `,` + text + `]},"maxItems":2,` +
