@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/openclaw-go/openclaw/loader/internal/runner"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/sdk"
 	"github.com/openclaw-go/openclaw/sdk/wire"
@@ -110,6 +111,8 @@ func (b *background) keepRunning(ctx context.Context, units []wire.Unit, attempt
 			if time.Since(began) > healthyAge {
 				failures = 0
 			}
+		} else if !runner.RanAndFailed(err) {
+			failures = min(failures, 4) // the cause may be repaired at any moment, and asking is cheap
 		}
 		attempted()
 		pause(ctx, 4*backoff(failures))

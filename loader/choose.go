@@ -33,6 +33,7 @@ func choose(ctx context.Context, old, fresh *plugin) (chosen *plugin, err error)
 		return fresh, nil
 	}
 	if sameAs(old, fresh) {
+		old.record.noteOutdated(nil)
 		return old, nil
 	}
 	if err = fresh.supervisorFor(noAgent).try(ctx); err == nil {
@@ -55,7 +56,7 @@ func choose(ctx context.Context, old, fresh *plugin) (chosen *plugin, err error)
 	if !guardsAsMuchAs(kept, fresh) {
 		return fresh, fmt.Errorf("what %s guards is blocked until it can run: %w", fresh.id, err)
 	}
-	kept.record.noteError("still serving the version before the last change", err)
+	kept.record.noteOutdated(err)
 	return kept, fmt.Errorf("still serving %s %s: %w", old.id, old.version, err)
 }
 

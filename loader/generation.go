@@ -38,7 +38,9 @@ func newGeneration(cfg *config.Config, plugins []*plugin) (*generation, error) {
 			return nil, err
 		}
 		if p.enabled {
-			if p.isUnlocked() && !p.isGuard() {
+			if p.isUnlocked() && p.isGuard() {
+				p.log().Warn("in the config but not in the lock, so what it guards is blocked; run `" + diag.Command("install") + "`")
+			} else if p.isUnlocked() {
 				// A bad merge may have taken a guard out of the lock, and nothing else says what it covered.
 				p.log().Warn("in the config but not in the lock, so no hook of it runs; run `" + diag.Command("install") + "`")
 			}

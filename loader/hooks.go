@@ -14,6 +14,7 @@ import (
 	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 	"github.com/openclaw-go/openclaw/sdk"
+	"github.com/openclaw-go/openclaw/sdk/wire"
 )
 
 // hooksOn yields, in order, the hooks of an event that have one power and cover one of its tool's names, if it has any.
@@ -64,6 +65,16 @@ func (b hookBinding) timeout() time.Duration {
 	return limit
 }
 
+func (b hookBinding) timeoutSource() string {
+	switch declared := b.Deadline(); {
+	case declared == 0:
+		return "limits.hookTimeout"
+	case declared > b.timeout():
+		return fmt.Sprintf("limits.hookTimeout caps the %v that the hook asks for", declared)
+	}
+	return "the hook's own timeout"
+}
+
 // secrets masks what the hook has answered. A plugin that has answered is prepared.
 func (b hookBinding) secrets() *preparation { return b.plugin.prepared.Load() }
 
@@ -78,6 +89,8 @@ func ask[Answer any](ctx context.Context, v visit, b hookBinding, event runner.E
 	}
 	if answer, err = runner.Hook[Answer](ctx, proc.Instance, b.name, event, b.timeout()); err == nil {
 		proc.noteAnswer()
+	} else if errors.Is(err, wire.ErrTimeout) {
+		err = fmt.Errorf("%w (%s)", err, b.timeoutSource())
 	}
 	return answer, err
 }

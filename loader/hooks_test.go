@@ -156,3 +156,12 @@ func TestAnEventThatHangsOrEndsItsObserverIsTheOnlyOneLost(t *testing.T) {
 		})
 	}
 }
+
+func TestATimeoutNamesTheLimitThatCapsTheHook(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.compiledIn, r.config.Limits.HookTimeout = true, 50*time.Millisecond
+	slow := r.hook("slow", schema.BeforeToolCall, 0, settings{"fault": "hang:before_tool_call"})
+	slow.Manifest.Hooks[schema.BeforeToolCall] = schema.Hook{May: schema.MayBlock, Timeout: "5m"}
+	r.refuses(r.open(r.plugin("a", "tool:obey", nil), slow), "obey", "", loader.ErrBlocked, "after 50ms", "limits.hookTimeout caps the 5m0s")
+}

@@ -173,6 +173,7 @@ func (o *observer) show(waiting []observation) int {
 	for _, failure := range failures {
 		if failure != "" {
 			p.log().Warn("hook failed", "hook", first.hook.name, "error", failure)
+			p.record.noteError("its "+string(first.hook.name)+" hook failed", errors.New(failure))
 		}
 	}
 	return len(failures)

@@ -25,14 +25,13 @@ func newPreparation(d *definition, log *slog.Logger) (*preparation, error) {
 	ready := &preparation{fingerprint: d.config.Fingerprint(d.id), unhold: func() {}}
 	var err error
 	if d.given != nil {
-		ready.spec, err = givenSpec(d)
+		ready.spec, err = givenSpec(d, log)
 	} else {
 		ready.spec, ready.unhold, err = installedSpec(d, log)
 	}
 	if err != nil {
 		return nil, err
 	}
-	ready.spec.Workspaces, ready.spec.Host, ready.spec.Logger = grants.Workspaces(d.config), d.config, log
 	ready.contracts = make(map[string]contract, len(ready.spec.Manifest.Tools))
 	for name, tool := range ready.spec.Manifest.Tools {
 		ready.contracts[name] = newContract(ready.spec.Manifest, tool)
@@ -41,9 +40,10 @@ func newPreparation(d *definition, log *slog.Logger) (*preparation, error) {
 	return ready, nil
 }
 
-func givenSpec(d *definition) (spec runner.Spec, err error) {
+func givenSpec(d *definition, log *slog.Logger) (spec runner.Spec, err error) {
 	spec = d.given.spec()
 	spec.StateDir = filepath.Join(d.config.StateDir, "embedded", d.id)
+	spec.Workspaces, spec.Host, spec.Logger = grants.Workspaces(d.config), d.config, log
 	spec.Config, err = d.settings(spec.Manifest)
 	return spec, err
 }
@@ -64,10 +64,7 @@ func installedSpec(d *definition, log *slog.Logger) (spec runner.Spec, unhold fu
 	if launch.NoSandbox != "" {
 		log.Warn("running without a sandbox", "reason", launch.NoSandbox)
 	}
-	return runner.Spec{
-		Manifest: launch.Manifest, Executable: launch.Executable, SHA256: launch.SHA256, Unconfined: launch.Unconfined,
-		Config: launch.Settings, StateDir: d.entry.StateDir(),
-	}, unhold, nil
+	return d.entry.Spec(launch, log), unhold, nil
 }
 
 // mask hides the plugin's secrets in text that it sent.

@@ -23,7 +23,8 @@ type process struct {
 	turns context.Context
 }
 
-func (p *plugin) startProcess(s *supervisor, agent string, again bool) (*process, error) {
+func (p *plugin) startProcess(s *supervisor, agent string, again bool) (_ *process, err error) {
+	defer func() { err = nameFileLimit(err) }()
 	ready, err := p.prepare()
 	if err == nil && again {
 		err = p.stillTrusted(p.host.Config())
@@ -45,7 +46,11 @@ func (p *plugin) startProcess(s *supervisor, agent string, again bool) (*process
 			return errors.New("a plugin cannot deliver messages while it registers")
 		}
 	}
-	if proc.Instance, err = runner.Start(p.host.ctx, spec); err != nil {
+	proc.Instance, err = runner.Start(p.host.ctx, spec)
+	if p.entry != nil && p.host.ctx.Err() == nil && !ranOutOfFiles(err) {
+		p.entry.NoteStart(ready.fingerprint, err)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if len(spec.Manifest.Channels) > 0 {

@@ -51,15 +51,15 @@ func (h *Host) ChannelStatus(ctx context.Context) map[string][]sdk.AccountStatus
 	return all
 }
 
-// Ready returns nil if every enabled plugin is in the lock, and every one with a blocking hook can run.
-// It starts those of the latter that are not running.
+// Ready returns nil if the state folder can be written, every enabled plugin is in the lock, and every plugin
+// with a blocking hook can run. It starts those of the latter that are not running.
 func (h *Host) Ready(ctx context.Context) error {
 	g := h.acquire()
 	if g == nil {
 		return errClosed
 	}
 	defer g.release()
-	var faults []error
+	faults := []error{installed.CheckStateDir(g.config.StateDir)}
 	for _, p := range g.plugins {
 		if p.enabled && (p.isUnlocked() || p.isGuard()) {
 			faults = append(faults, p.supervisorFor(noAgent).try(ctx))
@@ -88,7 +88,9 @@ type statusRecord struct {
 	plugin *plugin
 	// lastError stays after the plugin has recovered.
 	lastError atomic.Pointer[string]
-	writing   sync.Mutex
+	// outdated is set while the plugin stands in for a newer version or config that did not start.
+	outdated atomic.Bool
+	writing  sync.Mutex
 }
 
 func (r *statusRecord) status() runner.Status {
@@ -120,8 +122,20 @@ func (r *statusRecord) report(what string, cause error) {
 }
 
 func (r *statusRecord) noteError(what string, cause error) {
-	r.lastError.Store(new(fmt.Sprintf("%s: %v", what, cause)))
-	r.changed()
+	text := fmt.Sprintf("%s: %v", what, cause)
+	if before := r.lastError.Swap(&text); before == nil || *before != text {
+		r.changed()
+	}
+}
+
+// noteOutdated records why the plugin stands in for a newer version or config, or with nil that it no longer does.
+func (r *statusRecord) noteOutdated(cause error) {
+	if cause != nil {
+		r.lastError.Store(new("still serving the version before the last change: " + cause.Error()))
+	}
+	if r.outdated.Swap(cause != nil) || cause != nil {
+		r.changed()
+	}
 }
 
 func (r *statusRecord) changed() {
@@ -129,7 +143,11 @@ func (r *statusRecord) changed() {
 	r.writing.Lock()
 	defer r.writing.Unlock()
 	if p := r.plugin; p.host.lasting.Load() && p.host.current.Load().plugin(p.id) == p {
-		if err := runner.WriteStatus(p.config.StateDir, p.id, r.status()); err != nil {
+		record := runner.Record{Status: r.status(), Version: p.version, Outdated: r.outdated.Load()}
+		if p.entry != nil && p.entry.Locked != nil {
+			record.Digest = p.entry.Locked.Digest
+		}
+		if err := runner.WriteStatus(p.config.StateDir, p.id, record); err != nil {
 			p.log().Debug("cannot record the plugin's state", "error", err)
 		}
 	}

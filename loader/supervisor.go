@@ -202,9 +202,13 @@ func (s *supervisor) noteCrash(proc *process) {
 }
 
 func (s *supervisor) noteFailure(cause error, crashed bool) {
-	wait := backoff(s.failures)
+	// What stopped a start before any code ran, such as a damaged store, may be repaired at any moment.
+	var wait time.Duration
+	if crashed || runner.RanAndFailed(cause) {
+		wait = backoff(s.failures)
+		s.failures++
+	}
 	s.listener.failed(cause, crashed, wait)
-	s.failures++
 	s.failure, s.crashed, s.notBefore = cause, crashed, time.Now().Add(wait)
 }
 

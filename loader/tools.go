@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -39,6 +40,7 @@ func (s *Session) Tools(ctx context.Context) ([]Tool, error) {
 }
 
 // DeclaredTools is [Session.Tools] with the absent ones too.
+// Either fails if the host has too few descriptors to start every plugin.
 func (s *Session) DeclaredTools(ctx context.Context) ([]Tool, error) {
 	v, err := s.enter()
 	if err != nil {
@@ -49,21 +51,24 @@ func (s *Session) DeclaredTools(ctx context.Context) ([]Tool, error) {
 	var listing errgroup.Group
 	listing.SetLimit(16)
 	for i, p := range v.plugins {
-		listing.Go(func() error {
-			byPlugin[i] = v.toolsOf(ctx, p)
-			return nil
+		listing.Go(func() (err error) {
+			if byPlugin[i], err = v.toolsOf(ctx, p); !errors.Is(err, errFileLimit) {
+				return nil
+			}
+			return err
 		})
 	}
-	_ = listing.Wait()
+	incomplete := listing.Wait()
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	tools := append([]Tool{}, slices.Concat(byPlugin...)...)
 	slices.SortFunc(tools, func(a, b Tool) int { return cmp.Compare(a.Name, b.Name) })
-	return tools, nil
+	return tools, incomplete
 }
 
-func (v visit) toolsOf(ctx context.Context, p *plugin) []Tool {
+// toolsOf lists a plugin's tools even if it cannot run, and then also returns the cause.
+func (v visit) toolsOf(ctx context.Context, p *plugin) ([]Tool, error) {
 	var tools []Tool
 	var wanted []string
 	for declared, grant := range p.grants.Tools {
@@ -80,7 +85,7 @@ func (v visit) toolsOf(ctx context.Context, p *plugin) []Tool {
 		tools = append(tools, tool)
 	}
 	if len(wanted) == 0 {
-		return tools
+		return tools, nil
 	}
 	ready, absent, err := v.offered(ctx, p, wanted)
 	for i := range tools {
@@ -94,7 +99,7 @@ func (v visit) toolsOf(ctx context.Context, p *plugin) []Tool {
 			tool.InputSchema, tool.OutputSchema = declared.InputSchema, declared.OutputSchema
 		}
 	}
-	return tools
+	return tools, err
 }
 
 // offered says which of a plugin's tools the session does not get, and why. It starts no MCP server.
@@ -102,7 +107,7 @@ func (v visit) offered(ctx context.Context, p *plugin, tools []string) (_ *prepa
 	if p.isServer() {
 		ready, err := p.prepare()
 		if err != nil {
-			return nil, nil, cannotRun(p.id, err)
+			return nil, nil, cannotRun(p.id, nameFileLimit(err))
 		}
 		return ready, nil, nil
 	}

@@ -11,7 +11,9 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader"
 	"github.com/openclaw-go/openclaw/loader/config"
+	"github.com/openclaw-go/openclaw/loader/health"
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 )
 
@@ -115,6 +117,13 @@ func readSettings(plugin *loader.Plugin, settings []string, own *config.Config) 
 func (a *app) useScratch(options *loader.Options) (cleanUp func(), err error) {
 	if options.Shield, err = a.loadConfig(); err != nil {
 		return nil, err
+	}
+	if inventory, err := health.Open(options.Shield); err == nil {
+		for _, p := range inventory.Outline() {
+			if p.Enabled && len(p.Hooks) > 0 {
+				a.notef("the hooks of the installed plugin %s do not apply here; they apply to `%s`", p.ID, diag.Command("call"))
+			}
+		}
 	}
 	scratch, err := loader.MakeScratch("openclaw-run-")
 	if err != nil {

@@ -142,7 +142,7 @@ func (s *Server) serveReady(w http.ResponseWriter, r *http.Request, caller *call
 	} else if err := s.host.Ready(r.Context()); err == nil {
 		writeJSON(w, http.StatusOK, []byte(`{"ok":true}`))
 		return
-	} else if why = "a blocking hook cannot run; send the token to see why"; caller.mayMonitor() {
+	} else if why = "a plugin or the state folder is not ready; send the token to see why"; caller.mayMonitor() {
 		why = err.Error()
 	}
 	writeError(w, http.StatusServiceUnavailable, notReady, why)

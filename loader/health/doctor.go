@@ -1,9 +1,11 @@
 package health
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
@@ -74,8 +76,8 @@ func (r *Report) warn(at diag.Position, rule, message, fix string) {
 
 func (r *Report) examineHost(cfg *config.Config) {
 	r.StateDir = cfg.StateDir
-	if err := checkWritable(cfg.StateDir); err != nil {
-		r.add(cfg.Position("stateDir"), "state-dir", fmt.Errorf("the state folder %s is not writable (%w); set stateDir to one that is", cfg.StateDir, err))
+	if err := installed.CheckStateDir(cfg.StateDir); err != nil {
+		r.add(cfg.Position("stateDir"), "state-dir", err)
 	} else if r.Sandbox.Available {
 		r.trySandbox(cfg)
 	}
@@ -104,7 +106,7 @@ func (r *Report) examineHost(cfg *config.Config) {
 // trySandbox starts a confined process from where plugins are stored, and has it write where they keep state.
 func (r *Report) trySandbox(cfg *config.Config) {
 	programs, state := nearestFolder(filepath.Join(cfg.Home, "store")), nearestFolder(cfg.StateDir)
-	if checkWritable(programs) != nil {
+	if installed.CheckWritable(programs) != nil {
 		programs = state // a home may be read-only once its plugins are installed
 	}
 	notes, err := sandbox.Try(programs, state)
@@ -124,12 +126,30 @@ func nearestFolder(dir string) string {
 	return dir
 }
 
-func checkWritable(dir string) error {
-	probe, err := os.CreateTemp(nearestFolder(dir), ".doctor")
-	if err != nil {
-		return errors.Unwrap(err)
+// tryOut starts a plugin with its settings, as a call would, and ends it. A failure of the plugin's own code is
+// recorded, where the report finds it. The error is any other obstacle.
+func (inv *Inventory) tryOut(p *installed.Plugin, launch installed.Launch) error {
+	spec := p.Spec(launch, slog.New(slog.DiscardHandler))
+	if spec.Manifest.MCP != nil {
+		spec = spec.ForAgent(config.MainAgent)
 	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+	instance, err := runner.Start(context.Background(), spec)
+	if p.NoteStart(inv.Config.Fingerprint(p.ID), err); err != nil {
+		if p.FailedStart() == err.Error() {
+			return nil
+		}
+		return err
+	}
+	instance.Close()
+	reach, _ := launch.Manifest.Resolve(launch.Settings.Operator, launch.Settings.Effective)
+	for _, granted := range reach.Files {
+		if info, _ := os.Stat(granted.Path); granted.Access == schema.AccessWrite && info != nil && info.IsDir() {
+			if refusal := installed.CheckWritable(granted.Path); refusal != nil {
+				err = errors.Join(err, fmt.Errorf("the folder in its setting %s is not writable: %w", granted.Key, refusal))
+			}
+		}
+	}
+	return err
 }
 
 func (inv *Inventory) examine(p *installed.Plugin) Plugin {
@@ -140,7 +160,9 @@ func (inv *Inventory) examine(p *installed.Plugin) Plugin {
 	if len(report.Problems) > 0 && p.Guards() {
 		report.warn("until it can run, what its hooks guard is blocked; to do without them, run `%s`", diag.Command("disable", p.ID))
 	}
-	if !p.Enabled {
+	if p.Enabled {
+		report.Warnings = append(report.Warnings, installed.CappedHooks(inv.Config, p.Routing().Hooks)...)
+	} else {
 		for _, mistake := range p.Settings.Problems {
 			report.warn("%s", mistake)
 		}
@@ -162,6 +184,7 @@ func (r *Report) examineNames(cfg *config.Config) {
 			}
 		}
 	}
+	r.examineDisabledPatterns(cfg)
 	checkTools(cfg.Tools.Enabled, "tools", "enabled")
 	for id, agent := range cfg.Agents {
 		checkTools(agent.Tools, "agents", id, "tools")
@@ -193,4 +216,20 @@ func (r *Report) examineNames(cfg *config.Config) {
 		}
 	}
 	checkTools(cfg.Tools.Disabled, "tools", "disabled")
+}
+
+// examineDisabledPatterns finds the patterns under tools.disabled that match a required tool, which they leave on.
+func (r *Report) examineDisabledPatterns(cfg *config.Config) {
+	for i, pattern := range cfg.Tools.Disabled {
+		for _, p := range r.Plugins {
+			for _, tool := range p.Tools {
+				matches := schema.MatchName(pattern, tool) || schema.MatchName(pattern, strings.TrimPrefix(tool, p.Prefix))
+				if matches && !slices.Contains(p.DisabledTools, tool) {
+					r.warn(cfg.Position("tools", "disabled", strconv.Itoa(i)), "required-tool",
+						fmt.Sprintf("tools.disabled has %q, but %s is a required tool of %s and stays on", pattern, tool, p.ID),
+						"to switch it off, list it by its name, or run `"+diag.Command("disable", p.ID)+"`")
+				}
+			}
+		}
+	}
 }

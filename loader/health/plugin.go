@@ -1,5 +1,6 @@
-// Package health finds out, without running any plugin, what is installed and what is wrong with it.
-// Start at [Load]. [Inventory.List], [Inventory.Verify] and [Examine] look ever more closely.
+// Package health finds out what is installed and what is wrong with it.
+// Start at [Load]. [Inventory.List], [Inventory.Verify] and [Examine] look ever more closely;
+// only the last runs plugins.
 package health
 
 import (
@@ -43,6 +44,8 @@ type Plugin struct {
 	Sandbox bool   `json:"sandbox"`
 	// State is "ready", "running", "failed", "cannot run", "disabled" or "not installed".
 	State string `json:"state"`
+	// Serving is the version that a running host goes on with, because the last change did not start.
+	Serving string `json:"serving,omitempty"`
 	// Problems keep the plugin from running; Warnings do not.
 	Problems []string `json:"problems,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
@@ -102,6 +105,9 @@ func (inv *Inventory) report(p *installed.Plugin, purpose installed.Purpose) Plu
 	var m *schema.Manifest
 	if p.Enabled {
 		launch, err := p.Launch(purpose)
+		if err == nil && purpose == installed.ToExamine {
+			err = inv.tryOut(p, launch)
+		}
 		if m, r.Sandbox = launch.Manifest, !launch.Unconfined; err != nil {
 			r.Problems = strings.Split(err.Error(), "\n")
 		}
@@ -117,17 +123,31 @@ func (inv *Inventory) report(p *installed.Plugin, purpose installed.Purpose) Plu
 	}
 	status, _ := runner.ReadStatus(inv.Config.StateDir, p.ID)
 	r.LastError, r.Restarts = status.LastError, status.Restarts
+	if status.Outdated && p.Enabled {
+		r.Serving = status.Version
+		r.warn("a running host is still serving %s, as it was before the last change", status.Version)
+	}
+	if status.Outdated || status.Digest != r.Digest {
+		status.State = runner.StateIdle // of another release than this one
+	}
+	// A host has its own variables, with which the plugin may run although it cannot here.
+	var failedStart string
+	if p.Enabled && len(r.Problems) == 0 && status.State != runner.StateRunning {
+		failedStart = p.FailedStart()
+	}
 	switch {
 	case !p.Enabled:
 		r.State = stateDisabled
 	case p.Locked == nil:
 		r.State = stateNotInstalled
-	case status.State == runner.StateRunning: // the gateway may have variables that this process lacks
+	case status.State == runner.StateRunning:
 		r.State = status.State
 	case len(r.Problems) > 0:
 		r.State = stateCannotRun
-	case status.State == runner.StateFailed:
-		r.State = status.State
+	case failedStart != "":
+		r.State, r.Problems = runner.StateFailed, strings.Split("it did not start: "+failedStart, "\n")
+	case status.State == runner.StateFailed || status.Outdated:
+		r.State = runner.StateFailed
 	default:
 		r.State = stateReady
 	}

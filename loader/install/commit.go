@@ -196,10 +196,12 @@ func (a *applier) write(locked *lock.File, editor *config.Editor, entries map[st
 }
 
 // checkSettings finds the plugins that are now installed but cannot start with the settings that they have.
+// It also notes the hooks whose timeout the config caps.
 func checkSettings(cfg *config.Config, steps []*step) {
 	for _, s := range steps {
 		if s.New != nil && s.changesLock() {
 			_, s.Problem = cfg.PluginConfig(s.ID, s.Manifest)
+			s.Notes = append(s.Notes, installed.CappedHooks(cfg, s.Manifest.Hooks)...)
 		}
 	}
 }

@@ -138,10 +138,17 @@ func Start(ctx context.Context, spec Spec) (*Instance, error) {
 	if err := bind(ctx); err != nil {
 		i.Kill()
 		<-i.exited
-		return nil, err
+		return nil, ranAndFailed{err}
 	}
 	return i, nil
 }
+
+type ranAndFailed struct{ error }
+
+func (e ranAndFailed) Unwrap() error { return e.error }
+
+// RanAndFailed reports whether an error of [Start] came after the plugin's code had begun to run.
+func RanAndFailed(err error) bool { return errors.As(err, new(ranAndFailed)) }
 
 // Check starts a plugin with scratch folders and no config, checks that it binds exactly, and ends it.
 // Of spec it needs only the manifest and the code.

@@ -29,10 +29,23 @@ type Status struct {
 	Restarts  int    `json:"restarts,omitempty"`
 }
 
+// Record is a status as a host leaves it for other processes.
+type Record struct {
+	Status
+	// Host is the process that wrote it.
+	Host int `json:"host,omitempty"`
+	// Version and Digest are those of the release that it has.
+	Version string `json:"version,omitempty"`
+	Digest  string `json:"digest,omitempty"`
+	// Outdated is set while it serves an older release or older settings, because the new ones did not start.
+	Outdated bool `json:"outdated,omitempty"`
+}
+
 func statusFile(stateDir, id string) string { return filepath.Join(stateDir, "status", id+".json") }
 
 // WriteStatus leaves a status for other processes. It is only news, so it is not made durable.
-func WriteStatus(stateDir, id string, status Status) error {
+func WriteStatus(stateDir, id string, status Record) error {
+	status.Host = os.Getpid()
 	file := statusFile(stateDir, id)
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
@@ -49,14 +62,14 @@ func WriteStatus(stateDir, id string, status Status) error {
 }
 
 // ReadStatus returns what the last `serve` or `mcp` to run the plugin recorded, if any has.
-func ReadStatus(stateDir, id string) (status Status, ok bool) {
+func ReadStatus(stateDir, id string) (status Record, ok bool) {
 	data, err := os.ReadFile(statusFile(stateDir, id))
 	if err != nil || json.Unmarshal(data, &status) != nil {
-		return Status{}, false
+		return Record{}, false
 	}
-	// A host that was killed took its plugins along, and could not say so.
-	if status.PID != 0 && !isRunning(status.PID) {
-		status.State, status.PID = StateIdle, 0
+	// Only the last error outlasts the host.
+	if status.Host == 0 || !isRunning(status.Host) {
+		status.State, status.PID, status.Outdated = StateIdle, 0, false
 	}
 	return status, true
 }
