@@ -6,7 +6,7 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/loader/internal/runner"
-	"github.com/openclaw-go/openclaw/registry/store"
+	"github.com/openclaw-go/openclaw/loader/internal/store"
 )
 
 // checkBinding is a variable so that tests can install releases that are not programs.

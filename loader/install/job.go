@@ -11,7 +11,7 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
-	"github.com/openclaw-go/openclaw/registry/store"
+	"github.com/openclaw-go/openclaw/loader/internal/store"
 )
 
 // maxFetches bounds the plugins that are in flight at once. The client bounds downloads more tightly.

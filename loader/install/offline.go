@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,9 +11,9 @@ import (
 	"slices"
 
 	"github.com/openclaw-go/openclaw/loader/internal/record"
+	"github.com/openclaw-go/openclaw/loader/internal/store"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/signature"
-	"github.com/openclaw-go/openclaw/registry/store"
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
@@ -145,7 +146,7 @@ func (o offline) pull(_ context.Context, release *registry.Release) error {
 	if err != nil {
 		return err
 	}
-	if err := o.store.VerifyExecutable(executable); err != nil {
+	if err := cmp.Or(o.store.Unpack(executable), o.store.VerifyExecutable(executable)); err != nil {
 		return fmt.Errorf("%w: %w", notStored("an intact executable for "+registry.ThisPlatform()), err)
 	}
 	return nil

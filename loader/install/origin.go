@@ -5,9 +5,9 @@ import (
 	"errors"
 	"os"
 
+	"github.com/openclaw-go/openclaw/loader/internal/store"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/signature"
-	"github.com/openclaw-go/openclaw/registry/store"
 )
 
 // origin is where the releases of one source come from. Nothing that it returns is trusted yet.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
+	"github.com/openclaw-go/openclaw/loader/internal/store"
 	"github.com/openclaw-go/openclaw/loader/lock"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/signature"
-	"github.com/openclaw-go/openclaw/registry/store"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
 )

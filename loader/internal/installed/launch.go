@@ -7,8 +7,8 @@ import (
 	"github.com/openclaw-go/openclaw/loader/internal/grants"
 	"github.com/openclaw-go/openclaw/loader/internal/node"
 	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
+	"github.com/openclaw-go/openclaw/loader/internal/store"
 	"github.com/openclaw-go/openclaw/registry"
-	"github.com/openclaw-go/openclaw/registry/store"
 	"github.com/openclaw-go/openclaw/schema"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/internal/grants"
+	"github.com/openclaw-go/openclaw/loader/internal/store"
 	"github.com/openclaw-go/openclaw/loader/lock"
 	"github.com/openclaw-go/openclaw/registry"
-	"github.com/openclaw-go/openclaw/registry/store"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
 )

@@ -6,10 +6,10 @@ import (
 	"fmt"
 
 	"github.com/openclaw-go/openclaw/loader/config"
+	"github.com/openclaw-go/openclaw/loader/internal/store"
 	"github.com/openclaw-go/openclaw/loader/lock"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/signature"
-	"github.com/openclaw-go/openclaw/registry/store"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/diff"

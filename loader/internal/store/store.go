@@ -17,6 +17,7 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
+	"github.com/openclaw-go/openclaw/loader/internal/node"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/atomicfile"
 )
@@ -71,6 +72,9 @@ func missing(d registry.Digest, err error) error {
 // HasExecutable reports whether the executable is there with the right size. It does not read it.
 func (s *Store) HasExecutable(e registry.Executable) bool {
 	info, err := os.Stat(s.ExecutablePath(e))
+	if err == nil && e.Tree {
+		_, err = os.Stat(node.Tree(s.ExecutablePath(e)))
+	}
 	return err == nil && info.Size() == e.Size
 }
 
@@ -78,14 +82,34 @@ func (s *Store) HasExecutable(e registry.Executable) bool {
 const pulledAt = 946684800 // 2000-01-01
 
 // Untouched reports whether the executable looks as it did when it was pulled. It costs one stat,
-// and shows accidents, not attacks: those take [Store.VerifyExecutable].
+// and shows accidents, not attacks: those take [Store.VerifyExecutable]. No one stat can speak for a tree of files.
 func (s *Store) Untouched(e registry.Executable) bool {
 	info, err := os.Stat(s.ExecutablePath(e))
-	return err == nil && info.Size() == e.Size && info.ModTime().Unix() == pulledAt
+	return err == nil && !e.Tree && info.Size() == e.Size && info.ModTime().Unix() == pulledAt
 }
 
-// VerifyExecutable checks the executable against its digest. One that is absent is [registry.ErrNotFound].
+// VerifyExecutable checks the executable against its digest, and the files of a tree against their archive.
+// One that is absent is [registry.ErrNotFound].
 func (s *Store) VerifyExecutable(e registry.Executable) error {
+	if e.Tree {
+		return missing(e.Digest, node.Verify(s.ExecutablePath(e), e.Digest.Encoded()))
+	}
+	return s.verifyFile(e)
+}
+
+// Unpack makes the files of a tree what its archive says, with no download. Hold [Store.Begin] around it.
+func (s *Store) Unpack(e registry.Executable) error {
+	if !e.Tree || s.VerifyExecutable(e) == nil {
+		return nil
+	}
+	drafts := filepath.Join(s.root, draftsDir)
+	if err := atomicfile.Mkdir(drafts); err != nil {
+		return err
+	}
+	return missing(e.Digest, node.Unpack(s.ExecutablePath(e), e.Digest.Encoded(), drafts))
+}
+
+func (s *Store) verifyFile(e registry.Executable) error {
 	file, err := os.Open(s.ExecutablePath(e))
 	if err != nil {
 		return missing(e.Digest, err)
@@ -112,13 +136,16 @@ func (s *Store) Pull(ctx context.Context, from *registry.Repository, release *re
 		return err
 	}
 	defer end()
-	if s.VerifyExecutable(executable) != nil {
+	if s.verifyFile(executable) != nil {
 		err := s.write(s.ExecutablePath(executable), 0o755, func(w io.Writer) error {
 			return from.Download(ctx, release, registry.ThisPlatform(), w)
 		})
 		if err != nil {
 			return err
 		}
+	}
+	if err := s.Unpack(executable); err != nil {
+		return fmt.Errorf("%s: %w", release, err)
 	}
 	// Only the file's owner may do this, and without it the file is merely hashed more often.
 	_ = os.Chtimes(s.ExecutablePath(executable), time.Time{}, time.Unix(pulledAt, 0))

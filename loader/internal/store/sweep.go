@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/opencontainers/go-digest"
 
+	"github.com/openclaw-go/openclaw/loader/internal/node"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/atomicfile"
 )
@@ -106,7 +107,7 @@ func (s *Store) pathsOf(keep Keep) (map[string]bool, error) {
 		// A home can be shared by machines of several platforms.
 		for _, platform := range release.Platforms() {
 			executable, _ := release.Executable(platform)
-			paths[s.ExecutablePath(executable)] = true
+			paths[s.ExecutablePath(executable)], paths[node.Tree(s.ExecutablePath(executable))] = true, true
 		}
 	}
 	return paths, nil
@@ -122,15 +123,23 @@ func (s *Store) sweepDir(name string, spared map[string]bool, dryRun bool, swept
 		if spared[path] {
 			continue
 		}
-		info, err := entry.Info()
+		err := filepath.WalkDir(path, func(_ string, found fs.DirEntry, err error) error {
+			if err != nil || found.IsDir() {
+				return err
+			}
+			info, err := found.Info()
+			if err == nil {
+				swept.Files++
+				swept.Bytes += info.Size()
+			}
+			return err
+		})
 		if err == nil && !dryRun {
-			err = os.RemoveAll(path)
+			err = node.Remove(path)
 		}
 		if err != nil {
 			return err
 		}
-		swept.Files++
-		swept.Bytes += info.Size()
 	}
 	return nil
 }

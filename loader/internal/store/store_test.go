@@ -22,9 +22,9 @@ import (
 
 	"github.com/opencontainers/go-digest"
 
+	"github.com/openclaw-go/openclaw/loader/internal/store"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/registrytest"
-	"github.com/openclaw-go/openclaw/registry/store"
 )
 
 func must[T any](value T, err error) T {
