@@ -15,6 +15,7 @@ import (
 	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/publish"
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/install"
+	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
@@ -56,9 +57,11 @@ type dialogue struct {
 func (a *app) newDialogue(trust trustFlags) *dialogue {
 	d := &dialogue{app: a, progress: a.newProgress(), shown: map[*install.Change]bool{}}
 	d.Installer = install.Installer{
-		Config:   a.configOptions(),
-		Allow:    trust.permits(),
-		Build:    publish.Scratch,
+		Config: a.configOptions(),
+		Allow:  trust.permits(),
+		Build: func(ctx context.Context, dir, layout string) (registry.Reference, error) {
+			return publish.Scratch(ctx, dir, layout, d.Warn)
+		},
 		Progress: d.progress,
 		Warn:     func(text string) { a.notef("warning: %s", text) },
 	}

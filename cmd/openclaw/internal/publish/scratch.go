@@ -7,16 +7,20 @@ import (
 	"path/filepath"
 
 	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/build"
+	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/generate"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/schema"
 )
 
 // Scratch builds the plugin in dir for this platform and publishes it, unsigned, to a new layout
 // folder. Whoever pulls it from there checks its size and its binding.
-func Scratch(ctx context.Context, dir, layout string) (ref registry.Reference, err error) {
+func Scratch(ctx context.Context, dir, layout string, warn func(string)) (ref registry.Reference, err error) {
 	source, err := schema.Load(dir)
 	if err != nil {
 		return ref, err
+	}
+	if err := generate.RefuseStale(filepath.Dir(source.File), source.Manifest); err != nil {
+		warn(err.Error())
 	}
 	scratch, err := os.MkdirTemp("", "openclaw-build-")
 	if err != nil {

@@ -77,17 +77,29 @@ func read(text json.RawMessage) (d document, err error) {
 	return d, err
 }
 
+// readBoth reads two schemas for one proof, or gives the finding that it cannot.
+func readBoth(prev, next json.RawMessage) (from, to document, unreadable []Finding) {
+	from, errFrom := read(prev)
+	to, errTo := read(next)
+	if errFrom != nil || errTo != nil {
+		return from, to, []Finding{{Kind: Undecided, Message: "one of the two schemas cannot be read"}}
+	}
+	// A set may hold parts of both, and is known by their indexes.
+	for _, p := range to.parts {
+		p.Index += len(from.parts)
+	}
+	return from, to, nil
+}
+
 // Compare lists what differs between two schemas of an object. What is not settled within the budget is undecided.
 func Compare(prev, next json.RawMessage, budget *Budget) []Finding {
 	if bytes.Equal(prev, next) {
 		return nil
 	}
-	from, errFrom := read(prev)
-	to, errTo := read(next)
-	if errFrom != nil || errTo != nil {
-		return []Finding{{Kind: Undecided, Message: "one of the two schemas cannot be read"}}
+	from, to, unreadable := readBoth(prev, next)
+	if unreadable != nil {
+		return unreadable
 	}
-	to.numberAfter(from)
 	forward := newProver(from, to, budget)
 	doubts, defaults := forward.run()
 	var found []Finding

@@ -20,20 +20,15 @@ func CompareResults(prev, next json.RawMessage, budget *Budget) []Finding {
 	if bytes.Equal(prev, next) {
 		return nil
 	}
-	from, errFrom := read(prev)
-	to, errTo := read(next)
-	if errFrom != nil || errTo != nil {
-		return []Finding{{Kind: Undecided, Message: "one of the two schemas cannot be read"}}
+	from, to, unreadable := readBoth(prev, next)
+	if unreadable != nil {
+		return unreadable
 	}
-	to.numberAfter(from)
 	found := newProver(from, to, budget).declarations()
-	// These edit the trees, so each gets a copy of its own.
-	promised, errFrom := asPromise(prev, found)
-	offered, errTo := asPromise(next, nil)
-	if errFrom != nil || errTo != nil {
-		return []Finding{{Kind: Undecided, Message: "one of the two schemas cannot be read without its defaults"}}
+	promised, offered, unreadable := readBoth(asPromise(prev, found), asPromise(next, nil))
+	if unreadable != nil {
+		return unreadable
 	}
-	offered.numberAfter(promised)
 
 	add := func(f Finding) {
 		if !slices.ContainsFunc(found, func(g Finding) bool { return g.Kind != PropertyAdded && slices.Equal(g.Place, f.Place) }) {
@@ -63,20 +58,10 @@ func CompareResults(prev, next json.RawMessage, budget *Budget) []Finding {
 	return found
 }
 
-// numberAfter keeps the indexes of two documents apart: a set may hold parts of both, and is known by their indexes.
-func (d document) numberAfter(other document) {
-	for _, p := range d.parts {
-		p.Index += len(other.parts)
-	}
-}
-
-// asPromise reads a result's schema without its defaults, which no host adds to a result.
+// asPromise gives a result's schema without its defaults, which no host adds to a result.
 // Its closed objects take the properties that declared lists as added.
-func asPromise(text json.RawMessage, declared []Finding) (document, error) {
-	d, err := read(text)
-	if err != nil {
-		return d, err
-	}
+func asPromise(text json.RawMessage, declared []Finding) json.RawMessage {
+	d, _ := read(text) // it has been read once; this copy is for editing
 	for _, p := range d.parts {
 		delete(p.Written, "default")
 	}
@@ -96,7 +81,7 @@ func asPromise(text json.RawMessage, declared []Finding) (document, error) {
 			p.Written["properties"], properties[f.Place[last]] = properties, true
 		}
 	}
-	return read(jsoncheck.Encode(d.tree))
+	return jsoncheck.Encode(d.tree)
 }
 
 // at gives the parts that may judge the value at a place.
