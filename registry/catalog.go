@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -118,7 +119,8 @@ func (r *Repository) putCatalog(ctx context.Context, c *Catalog, sign func() err
 	if err == nil {
 		err = sign()
 	}
-	if err == nil {
+	// An immutable tag may refuse even the content that it has.
+	if tagged, _ := r.backend.Manifest(ctx, catalogTag); err == nil && !bytes.Equal(tagged, c.manifest.Body) {
 		err = r.backend.PutManifest(ctx, c.manifest, catalogTag)
 	}
 	if err != nil {

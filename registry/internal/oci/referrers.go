@@ -25,10 +25,10 @@ func (r *remote) Referrers(ctx context.Context, d digest.Digest) ([]spec.Descrip
 	var apiErr error
 	var asking sync.WaitGroup
 	asking.Go(func() { listed, apiErr = r.referrersByAPI(ctx, d) })
-	tagged, tagErr := r.referrersByTag(ctx, d)
+	tagged, index, tagErr := r.referrersByTag(ctx, d)
 	asking.Wait()
 	switch {
-	case errors.Is(apiErr, ErrDenied) && len(tagged) > 0:
+	case errors.Is(apiErr, ErrDenied) && index != "":
 		// Without the tag, a refusal stays an error: it does not show that there are no referrers.
 	case apiErr != nil:
 		return nil, apiErr
@@ -67,18 +67,24 @@ func lacksReferrersAPI(err error) bool {
 	return errors.Is(err, errNotAList)
 }
 
-func (r *remote) referrersByTag(ctx context.Context, d digest.Digest) ([]spec.Descriptor, error) {
+// referrersByTag also gives the digest of the index, which is empty if there is no such tag.
+func (r *remote) referrersByTag(ctx context.Context, d digest.Digest) ([]spec.Descriptor, digest.Digest, error) {
 	body, err := r.Manifest(ctx, fallbackTag(d))
 	if errors.Is(err, ErrNotFound) {
-		return nil, nil
+		return nil, "", nil
 	} else if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	var index spec.Index
 	if json.Unmarshal(body, &index) != nil {
-		return nil, r.host.explain(errNotAList)
+		return nil, "", r.host.explain(errNotAList)
 	}
-	return index.Manifests, nil
+	return index.Manifests, digest.FromBytes(body), nil
+}
+
+func (r *remote) deleteManifest(ctx context.Context, d digest.Digest) error {
+	_, err := r.change(ctx, http.MethodDelete, Document{Descriptor: spec.Descriptor{Digest: d}})
+	return err
 }
 
 // change sends a request that writes, and returns the headers of its answer.
@@ -118,13 +124,24 @@ func (r *remote) putReferrer(ctx context.Context, d digest.Digest, m Document) e
 // setListed puts an entry into the index under the fallback tag, or takes it out. Each writer replaces the
 // whole index, so two at once can lose one's change: give another writer the time to finish, then read back.
 func (r *remote) setListed(ctx context.Context, d digest.Digest, entry spec.Descriptor, wanted bool) error {
+	var superseded []digest.Digest
 	for try := 1; ; try++ {
-		entries, err := r.referrersByTag(ctx, d)
-		if err != nil || lists(entries, entry.Digest) == wanted {
+		entries, current, err := r.referrersByTag(ctx, d)
+		if err != nil {
 			return err
+		}
+		if lists(entries, entry.Digest) == wanted {
+			// zot keeps a replaced index, and then refuses to delete what that lists. Not every writer may delete.
+			for _, old := range slices.Compact(superseded) {
+				_ = r.deleteManifest(ctx, old)
+			}
+			return nil
 		}
 		if try > maxTries {
 			return r.host.explain(fmt.Errorf("it does not keep what is written to the tag %s; try again", fallbackTag(d)))
+		}
+		if len(entries) > 0 { // an empty index may be under other tags too
+			superseded = append(superseded, current)
 		}
 		entries = slices.DeleteFunc(entries, func(old spec.Descriptor) bool { return old.Digest == entry.Digest })
 		if wanted {
@@ -132,20 +149,19 @@ func (r *remote) setListed(ctx context.Context, d digest.Digest, entry spec.Desc
 		}
 		slices.SortFunc(entries, func(a, b spec.Descriptor) int { return cmp.Compare(a.Digest, b.Digest) })
 		err = r.PutManifest(ctx, Encode(spec.MediaTypeImageIndex, NewIndex(entries...)), fallbackTag(d))
-		if err == nil {
-			err = sleep(ctx, backoff(try)/2)
-		}
 		if err != nil {
+			return err
+		}
+		if err := sleep(ctx, backoff(try)/2); err != nil {
 			return err
 		}
 	}
 }
 
 func (r *remote) DeleteReferrer(ctx context.Context, d, referrer digest.Digest) error {
-	m := Document{Descriptor: spec.Descriptor{MediaType: spec.MediaTypeImageManifest, Digest: referrer}}
 	// The tag goes first, since some registries keep a manifest that an index lists.
-	unlistErr := r.setListed(ctx, d, m.Descriptor, false)
-	_, err := r.change(ctx, http.MethodDelete, m)
+	unlistErr := r.setListed(ctx, d, spec.Descriptor{Digest: referrer}, false)
+	err := r.deleteManifest(ctx, referrer)
 	if _, readErr := r.Manifest(ctx, referrer.String()); errors.Is(readErr, ErrNotFound) {
 		return nil
 	} else if err == nil {

@@ -80,6 +80,5 @@ func (r *remote) PutManifest(ctx context.Context, m Document, tag string) error 
 	if referred := subject(m.Body); referred != "" {
 		return r.putReferrer(ctx, referred, m)
 	}
-	// The library does not write a tag that already has this content, which an immutable tag would refuse.
 	return r.write(ctx, func(options ...ggcr.Option) error { return ggcr.Put(target, rawManifest{m}, options...) })
 }
