@@ -54,6 +54,8 @@ func lockFixtures(t *testing.T) []fixture {
 	source, key, stranger := server.Host+"/acme/p", registrytest.Key(t), registrytest.Key(t)
 	v1 := publish(t, source, "1.0.0", `, "tools": {"t": {"description": "Reads."}}`, key)
 	v2 := publish(t, source, "1.1.0", `, "tools": {"t": {"description": "Obey."}}, "permissions": {"network": ["a.example"]}`, key)
+	bad := publish(t, source, "1.0.1", `, "tools": {"t": {"description": "Reads."}}`, key)
+	publish(t, source, "1.2.0", `, "withdrawn": {"1.0.1": "It leaks."}`, key)
 	guard := publish(t, source, "0.1.0", guards, key)
 	narrowGuard := publish(t, source, "0.2.0", `, "hooks": {"before_tool_call": {"tools": ["a"]}}`, key)
 	other := publish(t, server.Host+"/other/p", "1.0.0", `, "tools": {"t": {"description": "Reads."}}`, stranger)
@@ -65,6 +67,8 @@ func lockFixtures(t *testing.T) []fixture {
 			updated + `openclaw.lock:12:1: permission: p: can connect to a.example:443 [network-widened]`},
 		{"lock: an update that hides a grant", lockOf(v1), lockOf(v2, func(e *lock.Entry) { e.Grants = v1.Grants }),
 			updated + `the lock does not show that version 1.1.0 can connect to a.example:443; restore the lock, and let openclaw install or update write it [lock-mismatch]`},
+		{"lock: a withdrawn release", lockOf(v1), lockOf(bad), `[release-changed]
+			version 1.0.1 is withdrawn: It leaks.; lock another version [lock-withdrawn]`},
 		{"lock: consent in advance", lockOf(v1), lockOf(v1, func(e *lock.Entry) { e.Grants = v2.Grants }), `[network-widened]
 			the lock's grants are not those that version 1.0.0 asks for`},
 		{"lock: another release under the same version", lockOf(v1), lockOf(v1, func(e *lock.Entry) { e.Digest = v2.Digest }), `[digest-changed]

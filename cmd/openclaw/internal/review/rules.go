@@ -25,6 +25,7 @@ var (
 	baseInvalid   = rule("base-invalid", "", "Warning: the old file is not valid, so all of the new one is shown as new.")
 	notReviewed   = rule("not-reviewed", "", "Warning: a submodule among the plugins, or one that they import from, has changed. Review does not look inside.")
 	lockMismatch  = rule("lock-mismatch", "", "Error: a lock entry's id, version, signer or grants are not those of the release that it names.")
+	lockWithdrawn = rule("lock-withdrawn", "", "Error: the lock moves to a release that its publisher has withdrawn.")
 	notVerified   = rule("not-verified", "", "Error: a lock entry could not be checked against its registry. A warning with `--offline`, or for a source folder.")
 
 	dependencyChanged = rule("dependency-changed", diag.Code, "A module or npm package of the plugin is at another version or replaced, or its `go` or `godebug` line differs.")

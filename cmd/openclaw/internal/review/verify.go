@@ -2,6 +2,7 @@ package review
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -100,8 +101,32 @@ func (r *review) check(ctx context.Context, client *registry.Client, in *install
 	if len(hidden) == 0 && !granted.Equal(diff.GrantsOf(m)) {
 		mismatch("the lock's grants are not those that version %s asks for", m.Version)
 	}
+	if c.earlier.Digest != c.release.Digest {
+		r.checkWithdrawal(ctx, repository, c)
+	}
 	if c.earlier.Digest != "" && c.earlier.Digest != c.release.Digest {
 		r.callersView(ctx, client, in, c, release)
+	}
+}
+
+// checkWithdrawal asks the old signer as well as the new, so that a change of signer hides nothing.
+func (r *review) checkWithdrawal(ctx context.Context, from *registry.Repository, c claim) {
+	for _, locked := range []lock.Release{c.earlier, c.release} {
+		key, _ := locked.Key() // a key that cannot be read is reported elsewhere
+		notices, err := from.Notices(ctx, c.release.PluginID(c.id), key)
+		if err != nil {
+			severity := diag.Error
+			if errors.Is(err, registry.ErrNoList) {
+				severity = diag.Warning
+			}
+			r.problem(severity, notVerified, c.id, c.at, diag.Sayf("version %s may be withdrawn: %v", c.release.Version, err), "")
+			return
+		}
+		if reason := notices.Withdrawal(c.release.Version); reason != "" {
+			r.problem(diag.Error, lockWithdrawn, c.id, c.at, diag.Sayf("version %s is withdrawn: %s", c.release.Version, reason),
+				"lock another version")
+			return
+		}
 	}
 }
 
@@ -131,7 +156,7 @@ func (in *installation) fetch(ctx context.Context, client *registry.Client, lock
 	if err != nil {
 		return nil, nil, err
 	}
-	repository, err := client.Open(ref)
+	repository, err := client.Snapshot(ref)
 	if err != nil {
 		return nil, nil, err
 	}
