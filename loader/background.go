@@ -42,6 +42,7 @@ func (h *Host) Start(options StartOptions) error {
 	h.lasting.Store(true)
 	g := h.current.Load()
 	g.warnOfProblems()
+	h.logNotices()
 	for _, p := range g.plugins {
 		p.background.start(options)
 	}

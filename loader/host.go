@@ -87,9 +87,10 @@ type Host struct {
 	// events counts what observing hooks have yet to see.
 	events tally
 	// lasting is set on a host that serves or watches, whose plugins' states are worth recording.
-	lasting     atomic.Bool
-	serving     atomic.Pointer[StartOptions]
-	subscribers sync.Map // *func(bool) -> nil
+	lasting       atomic.Bool
+	loggedNotices sync.Map
+	serving       atomic.Pointer[StartOptions]
+	subscribers   sync.Map // *func(bool) -> nil
 
 	// changing serializes Start, Reload and Close, and guards the fields below.
 	changing sync.Mutex

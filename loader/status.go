@@ -155,14 +155,10 @@ func (r *statusRecord) changed() {
 
 // warnOfProblems logs what is known to be wrong without opening any plugin.
 func (g *generation) warnOfProblems() {
-	notices := installed.ReadNotices(g.config)
 	for _, p := range g.plugins {
 		if p.enabled && p.entry != nil {
 			if err := p.entry.Problem(); err != nil {
 				p.log().Error("plugin cannot run", "error", err)
-			}
-			for _, warning := range notices.Warnings(p.entry) {
-				p.log().Warn("plugin has a notice from its publisher", "notice", warning)
 			}
 		}
 	}

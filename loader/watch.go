@@ -49,6 +49,7 @@ func (h *Host) Watch(ctx context.Context) {
 				check.Reset(quietPeriod)
 			}
 		case <-check.C:
+			h.logNotices()
 			files := h.watchedFiles()
 			if watcher != nil {
 				watchFolders(watcher, files)

@@ -86,6 +86,7 @@ type machine struct {
 	t *testing.T
 	// dir is the working directory, which holds the home. config is empty for the home's own.
 	dir, home, config string
+	env               []string
 }
 
 func newMachine(t *testing.T) *machine {
@@ -99,7 +100,7 @@ func (m *machine) command(args ...string) *exec.Cmd {
 	}
 	cmd := exec.Command(binary, args...)
 	cmd.Dir = m.dir
-	cmd.Env = []string{"HOME=" + m.dir, "TMPDIR=" + m.dir, "OPENCLAW_PLUGINS_HOME=" + m.home}
+	cmd.Env = append([]string{"HOME=" + m.dir, "TMPDIR=" + m.dir, "OPENCLAW_PLUGINS_HOME=" + m.home}, m.env...)
 	return cmd
 }
 

@@ -33,9 +33,10 @@ func scriptNeed(ts *testscript.TestScript, _ bool, programs []string) {
 // scriptServers holds the running registries by host.
 var scriptServers sync.Map
 
-// scriptRegistry is `registry [-referrers] [-basic|-token] [VAR]`, which starts docker-registry and
+// scriptRegistry is `registry [-referrers] [-basic|-token|-gitlab] [VAR]`, which starts docker-registry and
 // sets $REGISTRY or $VAR to its host, and `registry stop [VAR]`. With -referrers it starts one that has
 // that API instead. With -basic or -token it admits only the user ada, whose password is lovelace.
+// With -gitlab it refuses our own media types.
 func scriptRegistry(ts *testscript.TestScript, _ bool, args []string) {
 	take := func(word string) bool {
 		before := len(args)
@@ -43,6 +44,7 @@ func scriptRegistry(ts *testscript.TestScript, _ bool, args []string) {
 		return len(args) < before
 	}
 	stop, referrers, basic, token := take("stop"), take("-referrers"), take("-basic"), take("-token")
+	gitlab := take("-gitlab")
 	variable := append(args, "REGISTRY")[0]
 	if stop {
 		server, running := scriptServers.LoadAndDelete(ts.Getenv(variable))
@@ -65,6 +67,11 @@ func scriptRegistry(ts *testscript.TestScript, _ bool, args []string) {
 		}
 		proxy := registrytest.NewProxy(scriptT{ts}, server)
 		proxy.Use(demand("ada", "lovelace"))
+		server = proxy.Server
+	}
+	if gitlab {
+		proxy := registrytest.NewProxy(scriptT{ts}, server)
+		proxy.Use(registrytest.KnownTypesOnly())
 		server = proxy.Server
 	}
 	scriptServers.Store(server.Host, server)

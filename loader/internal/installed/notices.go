@@ -53,7 +53,7 @@ func (k KnownNotices) For(source registry.Reference, keys []signature.PublicKey)
 
 // Of is [KnownNotices.For] a locked release.
 func (k KnownNotices) Of(locked *lock.Release) registry.Notices {
-	if len(k.byRepository) == 0 {
+	if len(k.byRepository) == 0 || k.byRepository[k.cfg.Resolver().Name(locked.Repository())] == nil {
 		return registry.Notices{}
 	}
 	return k.For(locked.Repository(), Speakers(k.cfg, locked))
