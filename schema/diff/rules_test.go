@@ -193,6 +193,16 @@ var fixtures = []struct{ before, after, want string }{
 		input(`"allOf": [{"properties": {"a": {}}}], "unevaluatedProperties": false, "properties": {"b": {"default": 1}}`),
 		`property-added: tool t: "b" is a new property
 		schema-widened: tool t: the input may accept more than it did`},
+	{property(`{"type": "string", "pattern": "^[a-z]+$"}`), property(`{"type": "string", "pattern": "^[a-z/]+$"}`),
+		`schema-widened: tool t: "a" is no longer held to pattern "^[a-z]+$"`},
+	{input(`"title": "T"`), input(`"title": "T", "anyOf": [{"required": ["room"]}, {"required": ["zone"]}]`),
+		`required-added: tool t: the input must now have "room" or "zone" {}`},
+	{property(`{"type": "string"}`), property(`{"type": "string", "anyOf": [{"minLength": 2}, {"pattern": "^x"}]}`),
+		`bound-narrowed: tool t: "a" must now have at least 2 character(s), unless another alternative is met {"a":"a"}`},
+	{property(`{"type": "object", "properties": {"n": {"default": 1}}}`),
+		property(`{"anyOf": [{"type": "object", "properties": {"n": {"default": 1}}}, {"type": "null"}]}`),
+		`schema-widened: tool t: "a" now also accepts null
+		default-changed: tool t: "a.n" no longer has a default, since none is applied inside anyOf or oneOf; it was 1`},
 	{property(`{"enum": ["x"]}`), property(`{"enum": ["x", "y"]}`), `schema-widened: tool t: "a" now also accepts "y"`},
 	{input(`"properties": {"a": {}}, "required": ["a"]`), property(`{}`), `schema-widened: tool t: "a" is no longer required`},
 	{property(`{"type": "integer", "maximum": 5}`), property(`{"type": "integer", "maximum": 9}`), `schema-widened: tool t: "a" is no longer held to maximum 5`},

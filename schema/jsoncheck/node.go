@@ -148,9 +148,12 @@ func join(set []applied, n *node, sure bool) []applied {
 		return set
 	}
 	if len(set) == 0 && sure {
-		return n.applied()
+		return slices.Clip(n.applied())
 	}
-	set = slices.Clone(set)
+	// A set with no room to spare may be a node's own, which is shared.
+	if len(set) == cap(set) {
+		set = slices.Grow(set, len(set)+1)
+	}
 	for _, a := range n.applied() {
 		if i := slices.IndexFunc(set, func(b applied) bool { return b.node == a.node }); i >= 0 {
 			set[i].sure = set[i].sure || a.sure && sure

@@ -92,7 +92,7 @@ func (e *evaluation) position(pos token.Pos) diag.Position {
 	}
 	at := diag.Position{File: name, Line: pos.Line(), Column: pos.Column()}
 	// CUE counts bytes, and a diag.Position characters.
-	if text, end := pos.File().Content(), pos.Offset(); at.Column > 0 && at.Column <= end+1 && end <= len(text) {
+	if text, end := e.request.Text, pos.Offset(); name == e.request.File && at.Column > 0 && at.Column <= end+1 && end <= len(text) {
 		at.Column = utf8.RuneCount(text[end-at.Column+1:end]) + 1
 	}
 	return at

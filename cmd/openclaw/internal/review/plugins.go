@@ -139,10 +139,12 @@ func (r *review) compare(p pair) {
 	}
 	id := next.manifest.ID
 	versions := diag.Plugin{ID: id, File: next.at().File, After: next.manifest.Version}
+	var changes []diff.Change
 	switch {
 	case prev == nil:
 		change := pluginAdded.Change(nil, "is new, at version %s", next.manifest.Version)
 		change.After = next.manifest.Description
+		changes = append(changes, change)
 		r.add(change.Diagnostic(id, next.at("id")))
 	case prev.manifest == nil:
 		r.problem(diag.Warning, baseInvalid, id, next.at(),
@@ -156,7 +158,6 @@ func (r *review) compare(p pair) {
 	}
 	r.noteVersions(versions)
 	shared, alone := sharedCauses(prev, next)
-	var changes []diff.Change
 	for _, found := range r.differences(prev, next) {
 		changes = append(changes, found.Change)
 		finding := found.Diagnostic(id, found.at)

@@ -34,6 +34,8 @@ func (r *review) report(ctx context.Context) (diag.Report, error) {
 		}
 		if d.Tool != "" {
 			gravity[d.Rule] = len(report.Purposes)
+		} else if d.Class == diag.Cosmetic && d.After != "" {
+			gravity[d.Rule] = -1 // a model may obey the new text
 		}
 	}
 	mergeNewTools(report.Findings)

@@ -120,6 +120,8 @@ func (pr *prover) disjoint(a, b set, only kinds, depth int) bool {
 		return true
 	}
 	if values, finite := both.values(); finite {
+		// A large union is slow to ask, and without it the sets only seem to share more.
+		both = slices.DeleteFunc(slices.Clone(both), hasLargeUnion)
 		return !slices.ContainsFunc(values, func(value any) bool {
 			return !pr.spent(both.breadth()) && kindOf(value)&only != 0 && both.mayAdmit(value)
 		})

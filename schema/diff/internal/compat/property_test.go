@@ -231,6 +231,74 @@ func keyInputs() (inputs []any) {
 	return inputs
 }
 
+func (d dice) tag() any {
+	return pick(d, d.number(0, 12), d.number(0, 12), any(json.Number("1.0")), any("a"))
+}
+
+// branch is mostly an object that a tag tells from others, and at times lacks something that the tag needs.
+func (d dice) branch(tag any) any {
+	s := map[string]any{"type": "object", "required": []any{"k"}, "properties": map[string]any{"k": map[string]any{"const": tag}}}
+	switch d.IntN(40) {
+	case 0:
+		delete(s, "type")
+	case 1:
+		delete(s, "required")
+	case 2:
+		members(s, "properties")["k"] = map[string]any{"enum": []any{tag, d.tag()}}
+	case 3:
+		return d.schema(1)
+	case 4, 5, 6, 7, 8:
+		members(s, "properties")[d.key()] = d.schema(0)
+	}
+	return s
+}
+
+// unionPair gives a union that is large enough to be indexed, and the same with a branch more, less or other.
+func (d dice) unionPair() (prev, next []byte, ok bool) {
+	branch := pick(d, d.branch, d.branch, func(tag any) any { return map[string]any{"const": tag} })
+	var branches []any
+	for i := range largeUnion + d.IntN(2) {
+		branches = append(branches, branch(d.number(i, i)))
+	}
+	keyword := pick(d, "anyOf", "oneOf")
+	prev = around(text(map[string]any{keyword: branches}))
+	switch i := d.IntN(len(branches)); d.IntN(6) {
+	case 0:
+		branches = slices.Delete(branches, i, i+1)
+	case 1:
+		branches[i] = branch(d.number(i, i))
+	case 2:
+		keyword = pick(d, "anyOf", "oneOf")
+	default:
+		branches = append(branches, branch(d.tag()))
+	}
+	return fit(prev, around(text(map[string]any{keyword: branches})))
+}
+
+func (d dice) unionInputs() (inputs []any) {
+	for range 30 {
+		tagged := d.object(1)
+		tagged["k"] = d.tag()
+		inputs = append(inputs, map[string]any{"a": pick[any](d, tagged, tagged, d.object(1), d.tag(), d.value(1))})
+	}
+	return inputs
+}
+
+// nullablePair gives an object with a default inside, and the same as a branch of a union; or the other way round.
+func (d dice) nullablePair() (prev, next []byte, ok bool) {
+	inner := map[string]any{"default": pick(d, d.scalar(), any(map[string]any{}))}
+	s := map[string]any{"type": "object", "properties": map[string]any{d.key(): inner}}
+	for range d.IntN(3) {
+		d.addKeyword(pick(d, s, s, inner), 1)
+	}
+	other := pick(d, any(map[string]any{"type": "null"}), any(map[string]any{"type": "null"}), d.schema(0))
+	prev, next = around(text(s)), around(text(map[string]any{pick(d, "anyOf", "oneOf"): []any{s, other}}))
+	if d.IntN(4) == 0 {
+		prev, next = next, prev
+	}
+	return fit(prev, next)
+}
+
 func fit(prev, next []byte) (_, _ []byte, ok bool) {
 	for _, text := range [][]byte{prev, next} {
 		if s, err := jsoncheck.Compile(text); err != nil || len(s.BadDefaults()) > 0 {
@@ -240,18 +308,20 @@ func fit(prev, next []byte) (_, _ []byte, ok bool) {
 	return prev, next, !slices.Equal(prev, next)
 }
 
-// dropIgnored removes the keys at a place that made no difference to the old schema.
+// dropIgnored removes the keys at a place of which the old schema said nothing, and that made no difference to it.
 // A recursive schema repeats a place at any depth, and reports it once.
-func dropIgnored(tree any, place []string, recursive bool, passesOld func() bool) {
+func dropIgnored(old, tree any, at, place []string, recursive bool, passesOld func() bool) {
 	above, key := place[:len(place)-1], place[len(place)-1]
 	if recursive {
 		above = nil
-		jsoncheck.Select(tree, []string{"*"}, func(_ []string, inner any) { dropIgnored(inner, place, true, passesOld) })
+		jsoncheck.Select(tree, []string{"*"}, func(step []string, inner any) {
+			dropIgnored(old, inner, slices.Concat(at, step), place, true, passesOld)
+		})
 	}
-	jsoncheck.Select(tree, above, func(_ []string, holder any) {
+	jsoncheck.Select(tree, above, func(path []string, holder any) {
 		object, _ := holder.(map[string]any)
 		sent, has := object[key]
-		if !has {
+		if !has || !saidNothing(old, slices.Concat(at, path), key) {
 			return
 		}
 		for _, other := range []any{"other", json.Number("-7.5"), json.Number("70"), []any{"other"}, map[string]any{"other": true}} {
@@ -268,19 +338,24 @@ func dropIgnored(tree any, place []string, recursive bool, passesOld func() bool
 
 func TestCompatibleMeansCompatibleAndWitnessesAreTrue(t *testing.T) {
 	t.Run("any keyword", func(t *testing.T) {
-		checkPairs(t, dice.pair, func(d dice) (inputs []any) {
+		checkPairs(t, *pairs, dice.pair, func(d dice) (inputs []any) {
 			for range 80 {
 				inputs = append(inputs, d.input())
 			}
 			return inputs
 		})
 	})
-	t.Run("overlapping keys", func(t *testing.T) { checkPairs(t, dice.keyPair, func(dice) []any { return keyInputs() }) })
+	t.Run("overlapping keys", func(t *testing.T) { checkPairs(t, *pairs, dice.keyPair, func(dice) []any { return keyInputs() }) })
+	t.Run("patterns", func(t *testing.T) {
+		checkPairs(t, *pairs/4, dice.patternPair, func(dice) []any { return shortStrings() })
+	})
+	t.Run("unions", func(t *testing.T) { checkPairs(t, *pairs/8, dice.unionPair, dice.unionInputs) })
+	t.Run("nullable objects", func(t *testing.T) { checkPairs(t, *pairs/4, dice.nullablePair, dice.unionInputs) })
 }
 
-func checkPairs(t *testing.T, pair func(dice) (prev, next []byte, ok bool), inputs func(dice) []any) {
+func checkPairs(t *testing.T, count int, pair func(dice) (prev, next []byte, ok bool), inputs func(dice) []any) {
 	var compatible, witnessed, undecided, tried, excused int
-	for seed := range uint64(*pairs) {
+	for seed := range uint64(count) {
 		d := newDice(seed)
 		prev, next, ok := pair(d)
 		if !ok {
@@ -310,6 +385,7 @@ func checkPairs(t *testing.T, pair func(dice) (prev, next []byte, ok bool), inpu
 			continue
 		}
 		compatible++
+		old, _ := jsoncheck.Decode(prev)
 		recursive := bytes.Contains(next, []byte(`"$ref"`))
 		for _, tree := range inputs(d) {
 			input := jsoncheck.Encode(tree)
@@ -322,7 +398,7 @@ func checkPairs(t *testing.T, pair func(dice) (prev, next []byte, ok bool), inpu
 			// The one assumption excuses only a key that the old schema ignored, at a place reported as a new property.
 			passesOld := func() bool { return passes(before, jsoncheck.Encode(tree)) }
 			for _, place := range added {
-				dropIgnored(tree, place, recursive, passesOld)
+				dropIgnored(old, tree, nil, place, recursive, passesOld)
 			}
 			if excused++; !passes(after, jsoncheck.Encode(tree)) {
 				t.Fatalf("seed %d: called compatible, but %s is now refused\nold %s\nnew %s", seed, input, prev, next)
@@ -330,7 +406,7 @@ func checkPairs(t *testing.T, pair func(dice) (prev, next []byte, ok bool), inpu
 		}
 	}
 	t.Logf("%d compatible (%d inputs, %d excused by a new property), %d with a witness, %d breaking without one", compatible, tried, excused, witnessed, undecided)
-	if compatible < *pairs/6 || witnessed < *pairs/30 {
+	if compatible < count/6 || witnessed < count/30 {
 		t.Error("too few pairs were decided for this test to mean much")
 	}
 }

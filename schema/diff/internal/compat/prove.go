@@ -117,8 +117,15 @@ func (pr *prover) attempt(g goal) []doubt {
 	}
 	if values, finite := g.old.values(); finite {
 		// The validator would try every branch of a union for each value.
-		if demands.any(hasLargeUnion) && len(pr.keywords(g, demands)) == 0 {
-			return nil
+		if demands.any(hasLargeUnion) {
+			few := g
+			few.only = 0
+			for _, value := range values {
+				few.only |= g.only & kindOf(value)
+			}
+			if len(pr.keywords(few, demands)) == 0 {
+				return nil
+			}
 		}
 		return pr.tryEach(g, values)
 	}
@@ -151,10 +158,11 @@ func (pr *prover) tryEach(g goal, values []any) []doubt {
 	var lost []any
 	var judge *part
 	for _, value := range values {
-		if pr.spent(g.new.breadth()) || kindOf(value)&g.only == 0 || !g.old.mayAdmit(value) {
+		if pr.spent(g.new.breadth()) || kindOf(value)&g.only == 0 {
 			continue
 		}
-		if i := slices.IndexFunc(g.new, func(p *part) bool { return p.Judge(value) != jsoncheck.Admitted }); i >= 0 {
+		i := slices.IndexFunc(g.new, func(p *part) bool { return p.Judge(value) != jsoncheck.Admitted })
+		if i >= 0 && !pr.spent(g.old.breadth()) && g.old.mayAdmit(value) {
 			lost, judge = append(lost, value), g.new[i]
 		}
 	}
@@ -192,7 +200,7 @@ func (pr *prover) keywords(g goal, demands set) (doubts []doubt) {
 		doubts = slices.Concat(doubts, g.limits(p), pr.objectKeywords(g, p), pr.alternatives(g, p), pr.conditions(g, p))
 	}
 	for _, to := range steps(slices.Concat(g.old, g.new), g.kinds()) {
-		if !pr.unclaimed(g, to) {
+		if len(pr.judges(g.new, to, possibly)) > 0 && !pr.unclaimed(g, to) {
 			doubts = append(doubts, pr.prove(pr.descend(g, to))...)
 		}
 	}

@@ -100,7 +100,8 @@ func (pr *prover) mayJudge(s set, to step) set {
 			found.add(p.List["prefixItems"]...)
 		}
 	}
-	return found.set.spread()
+	// The schema false says nothing of what lies below it, and each closed branch has one.
+	return slices.DeleteFunc(found.set, func(p *part) bool { return p.Never }).spread()
 }
 
 // saysNothingOf reports whether no part names the key, or has a rule that it would fall under, even one that welcomes it.
