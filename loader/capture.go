@@ -12,6 +12,7 @@ import (
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/internal/runner"
 	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
+	"github.com/openclaw-go/openclaw/schema/diff"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 )
 
@@ -24,7 +25,7 @@ type Listing struct {
 
 // CaptureOptions configure [Capture].
 type CaptureOptions struct {
-	// Shield is the user's own config, whose limits apply and whose files no grant may expose.
+	// Shield is the user's own config, whose limits and policy apply and whose files no grant may expose.
 	Shield *config.Config
 	// Logger takes what the server prints.
 	Logger *slog.Logger
@@ -44,7 +45,7 @@ func Capture(ctx context.Context, p Plugin, options CaptureOptions) (listing Lis
 	spec := p.spec()
 	spec.Host, spec.Shield, spec.Logger = config.Scratch(scratch), options.Shield, cmp.Or(options.Logger, slog.Default())
 	if options.Shield != nil {
-		spec.Host.Limits = options.Shield.Limits
+		spec.Host = options.Shield.Trial(scratch)
 	}
 	spec.StateDir, spec.StandIns = spec.Host.StateDir, true
 	spec = spec.ForAgent(config.MainAgent)
@@ -55,6 +56,12 @@ func Capture(ctx context.Context, p Plugin, options CaptureOptions) (listing Lis
 		return listing, err
 	}
 	spec.Config.Secrets = append(spec.Config.Secrets, p.Secrets...)
+	candidate := config.Candidate{
+		ID: p.Manifest.ID, Grants: diff.GrantsOf(p.Manifest), Settings: spec.Config.Effective, Unconfined: p.Unconfined,
+	}
+	if err := spec.Host.CheckPolicy(candidate); err != nil {
+		return listing, err
+	}
 	instance, err := runner.Start(ctx, spec)
 	if err != nil {
 		return listing, err

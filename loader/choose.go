@@ -29,7 +29,7 @@ func choose(ctx context.Context, old, fresh *plugin) (chosen *plugin, err error)
 		// The guard's record on disk may have been lost too.
 		fresh.grants = &diff.Grants{Hooks: installed.BlockingHooks(old.grants)}
 	}
-	if old == nil || !old.enabled || !fresh.enabled || !mayStayFor(old, fresh) {
+	if old == nil || !old.enabled || !fresh.enabled || !mayStayFor(old, fresh) || !withinPolicy(old, fresh.config) {
 		return fresh, nil
 	}
 	if sameAs(old, fresh) {
@@ -144,6 +144,23 @@ func mayStayFor(p, fresh *plugin) bool {
 		return slices.Equal(p.config.Trust, fresh.config.Trust)
 	}
 	return p.stillTrusted(fresh.config) == nil
+}
+
+// withinPolicy reports whether p, as it runs or would start, keeps within the policy of cfg.
+func withinPolicy(p *plugin, cfg *config.Config) bool {
+	was, is := p.config.Policy, cfg.Policy
+	ready := p.prepared.Load()
+	if ready == nil {
+		// It is checked when it starts, against the config that it was defined with.
+		return len(was.Loosens(is))+len(is.Loosens(was)) == 0 && (is.Sources == nil || p.config.Registry == cfg.Registry)
+	}
+	if is.Network != nil || was.Network != nil {
+		reach, _ := ready.spec.Manifest.Resolve(ready.spec.Config.Operator, ready.spec.Config.Effective)
+		if !slices.Equal(was.Narrow(reach.Hosts), is.Narrow(reach.Hosts)) {
+			return false
+		}
+	}
+	return cfg.CheckPolicy(p.candidate(ready.spec)) == nil
 }
 
 // sameAs reports whether a process of p is what fresh would start.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
+	"github.com/openclaw-go/openclaw/loader/internal/runner"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diff"
 )
@@ -53,6 +54,14 @@ func (d *definition) settings(m *schema.Manifest) (config.Resolved, error) {
 		return resolved, err
 	}
 	return d.config.PluginConfig(d.id, m)
+}
+
+// candidate describes a start of the plugin to a policy.
+func (d *definition) candidate(spec runner.Spec) config.Candidate {
+	if d.entry != nil {
+		return d.entry.Candidate(spec.Manifest, spec.Config, spec.Unconfined)
+	}
+	return config.Candidate{ID: d.id, Grants: *d.grants, Settings: spec.Config.Effective, Unconfined: spec.Unconfined}
 }
 
 // stillTrusted checks an installed plugin's release against the trust rules of cfg, and the key files as they now are.

@@ -44,8 +44,10 @@ func givenSpec(d *definition, log *slog.Logger) (spec runner.Spec, err error) {
 	spec = d.given.spec()
 	spec.StateDir = filepath.Join(d.config.StateDir, "embedded", d.id)
 	spec.Workspaces, spec.Host, spec.Logger = grants.Workspaces(d.config), d.config, log
-	spec.Config, err = d.settings(spec.Manifest)
-	return spec, err
+	if spec.Config, err = d.settings(spec.Manifest); err != nil {
+		return spec, err
+	}
+	return spec, d.config.CheckPolicy(d.candidate(spec))
 }
 
 // installedSpec keeps gc from freeing the plugin's release until unhold is called.

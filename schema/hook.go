@@ -23,6 +23,9 @@ const (
 	GatewayStop       HookName = "gateway_stop"
 )
 
+// Exists reports whether the manifest format has this event.
+func (n HookName) Exists() bool { return slices.Contains(format().Keys([]string{"hooks"}), string(n)) }
+
 // BlockingHooks lists the events that wait for a hook's verdict, and are stopped when the hook fails.
 // A test holds it to manifest.cue.
 func BlockingHooks() []HookName { return []HookName{BeforeToolCall, MessageSending} }

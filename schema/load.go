@@ -59,7 +59,8 @@ func LoadIn(root, path string) (*Source, error) {
 }
 
 // Validate checks manifest files on all cores, and returns every finding, sorted.
-func Validate(files []string) diag.List {
+// Each of more is given the manifests that are valid.
+func Validate(files []string, more ...func(*Source) diag.List) diag.List {
 	found := make([]diag.List, len(files))
 	var next atomic.Int64
 	var workers sync.WaitGroup
@@ -74,6 +75,9 @@ func Validate(files []string) diag.List {
 					found[i] = finding(files[i], "file", strings.TrimPrefix(err.Error(), files[i]+": "), "")
 				} else {
 					found[i] = source.ClientWarnings()
+					for _, check := range more {
+						found[i] = append(found[i], check(source)...)
+					}
 				}
 			}
 		})

@@ -33,6 +33,7 @@ var width = []row{
 	{"interfaces", benchInterfaces}, {"hooks", benchHooks}, {"routes", benchRoutes}, {"relay", benchRelay}, {"channels", benchChannels},
 	{"sessions", benchSessions}, {"idle", benchIdle}, {"plugins", benchPlugins}, {"tools", benchTools},
 	{"publish", benchPublish}, {"review", benchReview}, {"search", benchSearch}, {"tags", benchTags}, {"pull", benchPull},
+	{"callers", benchCallers},
 }
 
 func main() {

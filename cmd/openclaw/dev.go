@@ -16,6 +16,7 @@ import (
 	"github.com/openclaw-go/openclaw/loader"
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/gateway"
+	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
@@ -57,6 +58,14 @@ From your own config come the gateway's settings, the channels' allowFrom and to
 			}
 			defer cleanUp()
 			own := s.options.Shield
+			folder, err := registry.ParseReference(registry.Resolver{}.Path(args[0]))
+			if err != nil {
+				return err
+			}
+			// The start judges the rest of the policy, but does not know where the code came from.
+			if err := own.CheckPolicy(config.Candidate{Source: &folder}); err != nil {
+				return err
+			}
 			borrowForDev(s.options.Config, own)
 			loop := &dev.Loop{Dir: args[0], Scratch: s.options.Config.Home, Configure: func(plugin *loader.Plugin) error {
 				return applySettings(plugin, settings, own)
@@ -74,6 +83,7 @@ From your own config come the gateway's settings, the channels' allowFrom and to
 
 func borrowForDev(scratch, own *config.Config) {
 	scratch.Gateway = own.Gateway
+	scratch.Gateway.Callers = nil // their agents are not here
 	scratch.Agents["main"] = config.Agent{Model: own.Agents["main"].Model}
 	for id, channel := range own.Channels {
 		channel.Agent = "main"

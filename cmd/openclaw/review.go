@@ -59,6 +59,7 @@ func (a *app) reviewCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&fix, "fix", false, "write the versions that the changes need into the manifests")
 	cmd.Flags().BoolVar(&all, "all", false, "on a terminal, list the cosmetic changes too")
 	cmd.Flags().BoolVar(&options.Offline, "offline", false, "do not check a changed lock against its registries, or fetch Go modules")
+	policyFlag(cmd, &options.PolicyFile)
 	cmd.Flags().Var(&format, "format", "text, json, markdown, github, gitlab or sarif")
 	cmd.MarkFlagsMutuallyExclusive("json", "format")
 	return cmd

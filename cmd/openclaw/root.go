@@ -12,7 +12,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentFlags().StringVar(&a.home, "home", "",
 		"`folder` for config, lock, store and keys (default: $OPENCLAW_PLUGINS_HOME, else openclaw-plugins in your data folder)")
 	root.PersistentFlags().StringVar(&a.configFile, "config", "",
-		"config `file`, with its lock beside it (default: openclaw.yaml in the home)")
+		"config `file`, with its lock beside it (default: $OPENCLAW_PLUGINS_CONFIG, else openclaw.yaml in the home)")
 
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})

@@ -6,11 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 func (a *app) validateCommand() *cobra.Command {
+	var policyFile string
 	format := diag.FormatText
 	cmd := a.jsonFlag(&cobra.Command{
 		Use:   "validate [PATH...]",
@@ -22,15 +24,35 @@ func (a *app) validateCommand() *cobra.Command {
 			if len(paths) == 0 {
 				paths = []string{"."}
 			}
-			return a.validate(paths, format)
+			return a.validate(paths, policyFile, format)
 		},
 	})
+	policyFlag(cmd, &policyFile)
 	cmd.Flags().Var(&format, "format", "text, json, markdown, github, gitlab or sarif")
 	cmd.MarkFlagsMutuallyExclusive("json", "format")
 	return cmd
 }
 
-func (a *app) validate(paths []string, format diag.Format) error {
+func policyFlag(cmd *cobra.Command, file *string) {
+	cmd.Flags().StringVar(file, "policy", "", "refuse manifests that exceed the policy in this YAML `file`")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		// An unset variable in a CI script must not switch the check off.
+		if cmd.Flags().Changed("policy") && *file == "" {
+			return usagef("--policy is empty; give it a YAML file")
+		}
+		return nil
+	}
+}
+
+func (a *app) validate(paths []string, policyFile string, format diag.Format) error {
+	var checks []func(*schema.Source) diag.List
+	if policyFile != "" {
+		policy, err := config.LoadPolicy(policyFile)
+		if err != nil {
+			return err
+		}
+		checks = append(checks, func(s *schema.Source) diag.List { return policy.CheckManifest(s.Manifest, s.Position) })
+	}
 	files, err := schema.Find(paths...)
 	if err != nil {
 		return err
@@ -38,7 +60,7 @@ func (a *app) validate(paths []string, format diag.Format) error {
 	if len(files) == 0 {
 		return fmt.Errorf("%w in or below %s; start a plugin with: openclaw init DIR", schema.ErrNoManifest, strings.Join(paths, ", "))
 	}
-	report := diag.Report{Findings: schema.Validate(files)}
+	report := diag.Report{Findings: schema.Validate(files, checks...)}
 	report.Verdict = fmt.Sprintf("Checked %s: %s.", counted(len(files), "manifest"), counted(len(report.Findings), "problem"))
 	if len(report.Findings) == 0 {
 		report.Verdict = fmt.Sprintf("Checked %s: valid.", counted(len(files), "manifest"))

@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
@@ -41,6 +42,7 @@ type Config struct {
 	Mirrors            []Mirror    `key:"mirrors"`
 	Catalogs           []string    `key:"catalogs" env:"CATALOGS" is:"place"`
 
+	Policy  Policy  `key:"policy"`
 	Gateway Gateway `key:"gateway"`
 	// Agents always holds "main".
 	Agents   map[string]Agent   `key:"agents"`
@@ -54,6 +56,8 @@ type Config struct {
 	lender *Config
 	// unsaved holds secrets, by name, that are being checked before they are saved.
 	unsaved map[string]string
+	// sealed makes every reference fail.
+	sealed bool
 }
 
 // TrustRule requires plugins from matching repositories to be signed with one key.
@@ -67,6 +71,22 @@ type TrustRule struct {
 type Mirror struct {
 	From string `key:"from" is:"place"`
 	To   string `key:"to" is:"place"`
+}
+
+// Policy is a ceiling on every plugin. A key that is not set limits nothing, except that any limit on
+// permissions forbids running without a sandbox.
+type Policy struct {
+	// Sources are patterns, as in trust rules. None covers a source folder.
+	Sources []string `key:"sources"`
+	// Network is written as a manifest's grants are.
+	Network    []string      `key:"network"`
+	Workspace  schema.Access `key:"workspace"`
+	Files      schema.Access `key:"files"`
+	Hooks      []string      `key:"hooks"`
+	Unconfined *bool         `key:"unconfined"`
+	Unsigned   *bool         `key:"unsigned"`
+
+	writtenIn *Config
 }
 
 // Gateway configures the HTTP server of `openclaw serve`.

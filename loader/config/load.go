@@ -61,11 +61,11 @@ func Scratch(dir string) *Config {
 	return c
 }
 
-// Trial is [Scratch] for trying a plugin beside this config. It has this one's limits and every tool on,
+// Trial is [Scratch] for trying a plugin beside this config. It has this one's limits and policy, every tool on,
 // and a [Template] that is copied into it keeps its meaning.
 func (c *Config) Trial(dir string) *Config {
 	trial := Scratch(dir)
-	trial.Limits, trial.Tools.Enabled, trial.lender = c.Limits, []string{"*"}, c
+	trial.Limits, trial.Policy, trial.Tools.Enabled, trial.lender = c.Limits, c.Policy, []string{"*"}, c
 	return trial
 }
 

@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -19,7 +20,7 @@ func (c *Config) finish(d *decoder, written yamlnode.Pair) {
 			delete(c.Agents, p.Key.Value)
 		}
 	}
-	c.Agents[MainAgent] = c.Agents[MainAgent]
+	c.Agents[MainAgent], c.Policy.writtenIn = c.Agents[MainAgent], c
 }
 
 // finish refuses a rule that can match no repository, since a plugin would then be taken from anyone without a word.
@@ -42,6 +43,27 @@ func (m *Mirror) finish(d *decoder, written yamlnode.Pair) {
 		return prefix
 	}
 	m.From, m.To = prefix("from"), prefix("to")
+}
+
+func (*Policy) finish(d *decoder, written yamlnode.Pair) {
+	check := func(key, want string, valid func(string) bool) {
+		for _, item := range items(yamlnode.Child(written.Value, key)) {
+			if !valid(item.Value) {
+				d.Add(item, "bad-value", "policy."+key+" takes "+want, "")
+			}
+		}
+	}
+	check("sources", "HOST/PATH or oci:DIR without a version, such as ghcr.io/acme/*", registry.IsPattern)
+	check("network", "HOST or HOST:PORT, such as *.acme.example", func(text string) bool {
+		grant, err := schema.ParseNetworkGrant(text)
+		return err == nil && grant.Config == nil
+	})
+	for _, key := range []string{"workspace", "files"} {
+		check(key, "none, read or write", func(text string) bool {
+			return slices.Contains([]schema.Access{schema.AccessNone, schema.AccessRead, schema.AccessWrite}, schema.Access(text))
+		})
+	}
+	check("hooks", "the names of hooks, such as after_tool_call", func(text string) bool { return schema.HookName(text).Exists() })
 }
 
 func (g *Gateway) finish(d *decoder, written yamlnode.Pair) {

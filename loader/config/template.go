@@ -148,6 +148,9 @@ func (c *Config) fileOf(ref reference) (string, error) {
 }
 
 func (c *Config) lookUp(ref reference) (string, error) {
+	if c.sealed {
+		return "", errors.New("references are not read here")
+	}
 	if ref.variable != "" {
 		value, set := os.LookupEnv(ref.variable)
 		if !set {

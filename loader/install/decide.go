@@ -102,7 +102,7 @@ func decide(f *facts, t terms) (*step, error) {
 		s.Needs |= Grants
 	}
 	s.decideSandbox(f, t)
-	return s, nil
+	return s, s.checkPolicy(f)
 }
 
 // takeRelease makes the lock entry for the release that was found, unless it is to be refused.

@@ -63,6 +63,7 @@ func (j *job) plan(ctx context.Context, list lister) ([]*step, error) {
 			if !j.terms.preview && !j.terms.frozen {
 				j.resolver.learn(found.ref, found.notices)
 			}
+			j.resolver.addPolicyFacts(found)
 			steps[i], err = decide(found, j.terms)
 		}
 		// The lock already records consent to this release, so its download waits for no other plugin.

@@ -64,6 +64,9 @@ type facts struct {
 	// underTrustRule is set if a trust rule covers the source.
 	underTrustRule bool
 	ownKey         signature.PublicKey
+
+	// policy is nil if the config has none.
+	policy *policyFacts
 }
 
 // artifact is a release, and the way to get it into the store.

@@ -46,6 +46,10 @@ func (in *Installer) Rollback(ctx context.Context, id string) (*Change, error) {
 	j.terms.allow = 0 // a rollback records no consent
 	s := decideRollback(f, j.terms, installed.Wanted(j.set.Config, id, *previous))
 	s.anywhere, _ = j.set.Config.Resolver().Resolve(previous.Repository()) // it is only printed
+	j.resolver.addPolicyFacts(f)
+	if err := s.checkPolicy(f); err != nil {
+		return nil, err
+	}
 	if err := j.applier.commit(ctx, []*step{s}, false); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/openclaw-go/openclaw/loader/internal/store"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diff"
 )
 
 // Purpose says which of the slow checks [Plugin.Launch] makes. It makes all of the quick ones.
@@ -76,7 +77,16 @@ func (p *Plugin) Launch(purpose Purpose) (launch Launch, err error) {
 	if server := launch.Manifest.MCP; server != nil && settingsErr == nil {
 		_, _, settingsErr = server.Expand(schema.ServerValues{Config: launch.Settings.Effective})
 	}
-	return launch, errors.Join(storeErr, sandboxErr, nodeErr, settingsErr)
+	policyErr := p.config.CheckPolicy(p.Candidate(launch.Manifest, launch.Settings, launch.Unconfined))
+	return launch, errors.Join(policyErr, storeErr, sandboxErr, nodeErr, settingsErr)
+}
+
+// Candidate describes a start of the plugin's locked release to a policy.
+func (p *Plugin) Candidate(m *schema.Manifest, settings config.Resolved, unconfined bool) config.Candidate {
+	return config.Candidate{
+		ID: p.ID, Grants: diff.GrantsOf(m), Settings: settings.Effective, Unconfined: unconfined,
+		Source: new(p.Locked.Repository()), Signed: p.Locked.Signer != "",
+	}
 }
 
 func (p *Plugin) code(m *schema.Manifest) Code {

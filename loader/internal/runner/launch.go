@@ -103,6 +103,7 @@ func (i *Instance) startChild(process sandbox.Spec) (_ *child, err error) {
 		if err != nil {
 			return nil, err
 		}
+		granted.Hosts = spec.Host.Policy.Narrow(granted.Hosts)
 		if spec.Shield != nil {
 			if _, err := grants.NewGuard(spec.Shield).Paths(granted, spec.Workspaces); err != nil {
 				return nil, err

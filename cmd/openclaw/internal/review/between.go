@@ -32,6 +32,9 @@ type side struct {
 // reference, of which only the manifest is fetched; or both are locks, or both configs.
 func Between(ctx context.Context, prev, next string, options Options) (diag.Report, error) {
 	r := newReview(ctx, "", options)
+	if err := r.usePolicyFile(); err != nil {
+		return diag.Report{}, err
+	}
 	var before, after side
 	defer before.close()
 	defer after.close()
@@ -55,11 +58,13 @@ func Between(ctx context.Context, prev, next string, options Options) (diag.Repo
 	} else {
 		each(ctx, pairUp(before.plugins, after.plugins), r.compare)
 	}
+	r.checkPolicy(after.plugins)
 	if after.catalog {
 		r.folder(after.plugins)
 	}
 	if before.config != "" && after.config != "" {
 		old, now := readInstallation(before.tree, before.config, before.lock), readInstallation(after.tree, after.config, after.lock)
+		r.checkInstallation(old, now)
 		if after.only != after.lock {
 			r.configs(old, now)
 		}

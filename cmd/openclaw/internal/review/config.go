@@ -31,6 +31,7 @@ func (r *review) configs(before, after *installation) {
 	}
 	d, old, now := configDiff{r, before, after}, before.config, after.config
 	d.trust()
+	d.policy()
 	d.list(trustChanged, mirrors(old), mirrors(now), "mirrors")
 	d.list(trustChanged, set(old.InsecureRegistries), set(now.InsecureRegistries), "insecureRegistries")
 	d.value(sourceChanged, old.Registry, now.Registry, "registry")

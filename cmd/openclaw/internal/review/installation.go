@@ -128,6 +128,7 @@ func (r *review) worktreeInstallations(ctx context.Context, w *worktree, stems [
 			continue
 		}
 		r.configs(before, after)
+		r.checkInstallation(before, after)
 		if err := r.locks(ctx, before, after); err != nil {
 			return err
 		}

@@ -148,7 +148,9 @@ func TestNoSettingChangesWithoutAFinding(t *testing.T) {
 			return
 		} else if values[0] == "" {
 			values = map[string][2]string{"listen": {"':1'", "':2'"}, "version": {"1.0.0", "2.0.0"}, "url": {"'http://a.example'", "'http://b.example'"},
-				"allowedOrigins": {"'http://a.example'", "'http://b.example'"}, "agent": {"main", "other"}}[key]
+				"allowedOrigins": {"'http://a.example'", "'http://b.example'"}, "agent": {"main", "other"},
+				"workspace": {"read", "write"}, "files": {"read", "write"}, "hooks": {"session_start", "session_end"},
+				"network": {"a.example", "b.example"}, "plugin": {"a", "b"}, "prefix": {"a_", "b_"}}[key]
 		}
 		if values[0] == "" {
 			values = [2]string{"a.example/a", "b.example/b"}
@@ -157,7 +159,8 @@ func TestNoSettingChangesWithoutAFinding(t *testing.T) {
 			text := values[i]
 			for depth, key := range slices.Backward(path) {
 				siblings := map[string]string{"repository": "key: k", "key": "repository: r", "from": "to: c.example", "to": "from: c.example",
-					"url": "name: n", "name": "url: 'http://c.example'", "apiKey": "name: n, url: 'http://c.example'", "channels": "agents: {other: {}}"}[key]
+					"url": "name: n", "name": "url: 'http://c.example'", "apiKey": "name: n, url: 'http://c.example'", "channels": "agents: {other: {}}",
+					"params": "url: 'http://c.example'"}[key]
 				if holder, _ := config.KindOf(path[:depth]); holder == config.SectionList {
 					text = "[" + text + "]"
 				} else {

@@ -26,6 +26,8 @@ type Options struct {
 	Offline bool
 	// Fix, if set, has [Since] write the versions that the rule asks for. It is told of each.
 	Fix func(note string)
+	// PolicyFile, if set, is a YAML file whose policy the new manifests must keep within.
+	PolicyFile string
 	// Config gives the reviewer's own config, which says how to reach registries.
 	// It is called only if one is needed.
 	Config func() (*config.Config, error)
@@ -34,6 +36,8 @@ type Options struct {
 // A review gathers findings. Its methods may be called from several goroutines.
 type review struct {
 	Options
+	// policy is what the new manifests are judged by.
+	policy config.Policy
 	// ref is the branch that the change will join, if there is one.
 	ref string
 	// imports gives [build.Imports] for a module's folder.

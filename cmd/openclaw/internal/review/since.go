@@ -24,6 +24,9 @@ func Since(ctx context.Context, ref string, paths []string, options Options) (di
 	r := newReview(ctx, ref, options)
 	scope, err := w.scope(paths)
 	if err == nil {
+		err = r.useBasePolicy(w)
+	}
+	if err == nil {
 		before, after := manifestsIn(w.base.tree, w.base.files, scope), manifestsIn(w.head, w.headFiles, scope)
 		stems := installationsIn(w, scope)
 		err = errors.Join(r.worktreePlugins(ctx, w, scope, before, after), r.worktreeInstallations(ctx, w, stems))
@@ -84,6 +87,7 @@ func (r *review) worktreePlugins(ctx context.Context, w *worktree, scope []strin
 		return err
 	}
 	each(ctx, pairs, r.compare)
+	r.checkPolicy(next)
 	// A clash is blamed on a manifest that was edited, if there is one.
 	edited := slices.DeleteFunc(slices.Clone(all), func(p *plugin) bool { return p.unedited })
 	r.folder(append(edited, slices.DeleteFunc(all, func(p *plugin) bool { return !p.unedited })...))
