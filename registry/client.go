@@ -114,6 +114,9 @@ type Repository struct {
 	mu sync.Mutex
 	// seenTags were read or written here. A registry may cache its list of tags, and leave them out.
 	seenTags []string
+	// sorted is what listedTags were last sorted to, which takes long for thousands.
+	listedTags []string
+	sorted     []taggedVersion
 }
 
 // Name is the repository's full name, whatever mirror serves it: HOST/REPO, oci:DIR with an

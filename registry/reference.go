@@ -147,8 +147,8 @@ func checkHost(host string) error {
 	return nil
 }
 
-// IsFolder reports whether Name is a path.
-func (r Reference) IsFolder() bool { return r.Kind == Layout || r.Kind == Source }
+// isFolder reports whether Name is a path.
+func (r Reference) isFolder() bool { return r.Kind == Layout || r.Kind == Source }
 
 // Repository is the reference without its version and digest.
 func (r Reference) Repository() string {

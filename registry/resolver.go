@@ -26,7 +26,7 @@ func (r Resolver) Resolve(ref Reference) (Reference, error) {
 		}
 		ref.Kind, ref.Name = full.Kind, full.Name
 	}
-	if ref.IsFolder() {
+	if ref.isFolder() {
 		ref.Name = r.Path(ref.Name)
 	}
 	return ref, nil
@@ -49,7 +49,7 @@ func (r Resolver) Same(a, b Reference) bool {
 // because that path is the same in every clone of a config that is kept in git.
 func (r Resolver) FromCommandLine(ref Reference) (Reference, error) {
 	ref, err := Resolver{Registry: r.Registry}.Resolve(ref)
-	if err == nil && ref.IsFolder() {
+	if err == nil && ref.isFolder() {
 		if inside, err := filepath.Rel(r.Dir, ref.Name); err == nil && filepath.IsLocal(inside) {
 			ref.Name = "./" + filepath.ToSlash(inside)
 		}

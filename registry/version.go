@@ -142,7 +142,10 @@ func (r *Repository) taggedVersions(ctx context.Context) ([]taggedVersion, error
 			tags = append(tags, seen)
 		}
 	}
-	return sortVersions(tags), nil
+	if !slices.Equal(tags, r.listedTags) {
+		r.listedTags, r.sorted = tags, sortVersions(tags)
+	}
+	return r.sorted, nil
 }
 
 func (r *Repository) sawTag(tag string) {

@@ -146,7 +146,11 @@ func toolLines(r *inspect.Report) (lines []string) {
 		if r.Status != nil && slices.Contains(r.Status.DisabledTools, shown) {
 			traits = append(traits, "disabled")
 		}
-		lines = append(lines, annotated(shown, traits, r.Tools[name].Description))
+		line := annotated(shown, traits, r.Tools[name].Description)
+		if r.Tools[name].ReadOnly {
+			line += " (said to be read-only)"
+		}
+		lines = append(lines, line)
 		for _, argument := range r.Arguments(name) {
 			lines = append(lines, "  "+annotated(argument.Key, argument.Traits, argument.Description))
 		}

@@ -32,7 +32,7 @@ func TestWithdrawalReachesEveryUser(t *testing.T) {
 			}
 
 			says(t, fresh.ok("versions", source), "1.1.1  withdrawn: It leaks.\\x1b", "1.1.0\n")
-			says(t, fresh.ok("inspect", source), "one 1.1.0")
+			says(t, fresh.ok("inspect", source), "one 1.1.0", "one: Testify.", "!can offer")
 			says(t, fresh.ok("inspect", source+":1.1.1"), "withdrawn", "It leaks.", "!\x1b")
 			says(t, fresh.refused("install", "--yes", source+":1.1.1"), "It leaks.", "--allow-withdrawn")
 			says(t, fresh.ok("install", "--yes", source), "installed one 1.1.0", "skips 1.1.1, which is withdrawn: It leaks.", "!\x1b")

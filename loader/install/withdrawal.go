@@ -106,6 +106,9 @@ func (r *resolver) speakers(
 	if signers := registry.Verified(found.Digest, attached, home.expectedSigners()...); len(signers) > 0 {
 		return []signature.PublicKey{signers[0].Key}, nil
 	}
+	if home.locked == nil {
+		return nil, err
+	}
 	return home.expectedSigners()[:1], err
 }
 
