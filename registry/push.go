@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -173,16 +174,28 @@ func (r *Repository) pushContent(ctx context.Context, release *Release, open fun
 	}
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(maxTransfers)
+	// One Node tree serves every platform, and is sent once.
+	putOnce := map[Digest]func() error{}
 	for platform, b := range release.builds {
-		group.Go(func() error {
-			err := r.backend.PutBlob(groupCtx, b.layer, func() (io.ReadCloser, error) {
-				blob, err := open(groupCtx, b.layer.Digest)
-				if err != nil {
-					return nil, err
-				}
-				return r.client.track(fmt.Sprintf("pushing %s for %s", release, platform), blob, b.layer.Size), nil
+		title := fmt.Sprintf("pushing %s for %s", release, platform)
+		if release.Manifest.RunsOnNode() {
+			title = "pushing " + release.String()
+		}
+		put := putOnce[b.layer.Digest]
+		if put == nil {
+			put = sync.OnceValue(func() error {
+				return r.backend.PutBlob(groupCtx, b.layer, func() (io.ReadCloser, error) {
+					blob, err := open(groupCtx, b.layer.Digest)
+					if err != nil {
+						return nil, err
+					}
+					return r.client.track(title, blob, b.layer.Size), nil
+				})
 			})
-			if err != nil {
+			putOnce[b.layer.Digest] = put
+		}
+		group.Go(func() error {
+			if err := put(); err != nil {
 				return err
 			}
 			return r.backend.PutManifest(groupCtx, b.manifest, "")

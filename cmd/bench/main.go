@@ -26,6 +26,7 @@ type row struct {
 var table = []row{
 	{"call", benchCall}, {"latency", benchLatency}, {"large", benchLarge}, {"invoke", benchInvoke}, {"start", benchStart},
 	{"list", benchList}, {"install", benchInstall}, {"noop", benchNoop}, {"validate", benchValidate},
+	{"servers", benchServers}, {"first", benchFirst}, {"upstream", benchUpstream},
 }
 
 // width has the other features, timed by themselves or against their own small case.

@@ -35,7 +35,7 @@ func setUpAndIsolate() error {
 			return fmt.Errorf("building %s: %w", source, err)
 		}
 	}
-	install := exec.Command("bash", ".ci/tools", "bench")
+	install := exec.Command("bash", "-ec", `tools=$(bash .ci/tools bench); echo "$tools"; eval "$tools"; bash .ci/servers`)
 	install.Stderr = os.Stderr
 	settings, err := install.Output()
 	if err != nil {

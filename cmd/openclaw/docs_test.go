@@ -156,7 +156,7 @@ func followPage(t *testing.T, script string) {
 		}
 		return strings.Replace(line, "publish", "publish --platform "+registry.ThisPlatform(), 1)
 	})
-	for _, program := range regexp.MustCompile(`(?m)^(crane|oras|cosign|curl|git) `).FindAllStringSubmatch(script, -1) {
+	for _, program := range regexp.MustCompile(`(?m)^(crane|oras|cosign|curl|git|node) `).FindAllStringSubmatch(script, -1) {
 		registrytest.Need(t, program[1])
 	}
 	dir, user := t.TempDir(), t.TempDir()

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
+	"github.com/openclaw-go/openclaw/loader/internal/node"
 	"github.com/openclaw-go/openclaw/loader/internal/runner"
 	"github.com/openclaw-go/openclaw/loader/lock"
 	"github.com/openclaw-go/openclaw/registry"
@@ -110,6 +111,11 @@ func (inv *Inventory) report(p *installed.Plugin, purpose installed.Purpose) Plu
 		}
 		if m, r.Sandbox = launch.Manifest, !launch.Unconfined; err != nil {
 			r.Problems = strings.Split(err.Error(), "\n")
+		}
+		if err == nil && purpose == installed.ToExamine && m.RunsOnNode() {
+			if warning := node.VersionWarning(launch.Executable, m.MCP.Entry); warning != "" {
+				r.warn("%s", warning)
+			}
 		}
 		if m != nil && !p.InStep() {
 			r.warn("the config asks for another source or version than the lock has; run `%s`", diag.Command("install"))

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
+	"github.com/openclaw-go/openclaw/loader/internal/node"
 	"github.com/openclaw-go/openclaw/loader/internal/runner"
 	"github.com/openclaw-go/openclaw/loader/internal/store"
 )
@@ -62,10 +63,22 @@ func (a *applier) download(ctx context.Context, s *step) error {
 
 // checkBinding starts a release that is new to the lock, to check that it binds exactly what it declares.
 func (a *applier) checkBinding(ctx context.Context, s *step) error {
-	if s.New == nil || s.Old != nil && s.Old.Digest == s.New.Digest {
+	if s.New == nil {
 		return nil
 	}
-	return about(s.ID+" "+s.New.Version+" was not installed", checkBinding(ctx, a.spec(s)))
+	// The lock may come from another machine, so a Node plugin is looked at each time. That starts no code of its own.
+	onNode := s.Manifest.RunsOnNode()
+	if !onNode && s.Old != nil && s.Old.Digest == s.New.Digest {
+		return nil
+	}
+	spec := a.spec(s)
+	if err := checkBinding(ctx, spec); err != nil || !onNode {
+		return about(s.ID+" "+s.New.Version+" was not installed", err)
+	}
+	if warning := node.VersionWarning(spec.Executable, s.Manifest.MCP.Entry); warning != "" {
+		a.warnf("%s: %s", s.ID, warning)
+	}
+	return nil
 }
 
 func (a *applier) spec(s *step) runner.Spec {

@@ -143,8 +143,14 @@ func installDependencies(ctx context.Context, dir string, files map[string]strin
 		}
 	}
 	// These flags override the user's settings that would change which files there are.
-	err := Npm(ctx, work, "ci", "--omit=dev", "--include=optional", "--include=peer", "--no-bin-links",
-		"--install-strategy=hoisted", "--prefer-offline")
+	install := []string{"ci", "--omit=dev", "--include=optional", "--include=peer", "--no-bin-links",
+		"--install-strategy=hoisted", "--prefer-offline"}
+	err := Npm(ctx, work, install...)
+	if err != nil && strings.Contains(err.Error(), "ENOTCACHED") {
+		// For a lock without addresses, npm ci wants a short form of each package's record, and npm install
+		// has cached the long one. Any date makes it take that.
+		err = Npm(ctx, work, append(install, "--before=9999-01-01")...)
+	}
 	if err != nil {
 		return "", fmt.Errorf("installing the dependencies of %s: %w", dir, err)
 	}
