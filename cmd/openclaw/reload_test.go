@@ -98,6 +98,25 @@ func TestASwappedSecretReachesARunningHost(t *testing.T) {
 	})
 }
 
+func TestAFilledSecretReachesARunningHost(t *testing.T) {
+	v, m := newVendor(t), newMachine(t)
+	v.publish("one", "1.0.0")
+	m.ok("install", "--yes", v.repo("one"))
+	m.ok("config", "set", "plugins.entries.one.config.token", "${secret:team/token}")
+	d := m.startServe()
+	defer d.stop()
+	d.comesToAnswer("one", "has no value in this home")
+	for _, size := range []int{10, 20} {
+		fill := m.command("config", "set", "plugins.entries.one.config.token", "-")
+		fill.Stdin = strings.NewReader(strings.Repeat("s", size))
+		noError(t, fill.Run())
+		d.until(fmt.Sprint("TokenBytes:", size), func() string {
+			got, _ := d.ask("one")
+			return fmt.Sprintf("%+v", got)
+		})
+	}
+}
+
 func TestAVersionThatDoesNotBindLeavesTheOldServing(t *testing.T) {
 	bothDaemons(t, func(t *testing.T, v *vendor, d *daemon) {
 		v.publish("one", "1.0.0")

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"strconv"
 
+	"github.com/openclaw-go/openclaw/loader/internal/configfile"
 	"github.com/openclaw-go/openclaw/loader/internal/yamlnode"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/schema/diag"
@@ -49,7 +50,7 @@ func decode(file string, data []byte, overrides *overrides) (*Config, error) {
 	}
 	root, err := yamlnode.Parse(file, text)
 	if err == nil {
-		err = checkVersion(file, root)
+		err = configfile.CheckVersion(file, root)
 	}
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"github.com/openclaw-go/openclaw/loader/internal/configfile"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -225,7 +226,7 @@ func TestConcurrentEditsLoseNothing(t *testing.T) {
 	var editors sync.WaitGroup
 	for i := range 8 {
 		editors.Go(func() {
-			err := Edit(t.Context(), cfg.Paths, func(e *Editor) error { return e.Set(EntryPath(fmt.Sprint(i), "enabled"), false) })
+			err := configfile.Edit(t.Context(), cfg.File, cfg.LockFile, func(e *configfile.Editor) error { return e.Set(EntryPath(fmt.Sprint(i), "enabled"), false) })
 			if err != nil {
 				t.Error(err)
 			}

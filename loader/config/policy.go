@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/openclaw-go/openclaw/loader/internal/configfile"
 	"github.com/openclaw-go/openclaw/loader/internal/yamlnode"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/schema"
@@ -38,7 +39,7 @@ type Candidate struct {
 
 // LoadPolicy reads the policy of a YAML file that was named for it, and so must have one.
 func LoadPolicy(file string) (Policy, error) {
-	data, err := readFile(os.Open(file))
+	data, err := configfile.Read(os.Open(file))
 	if err != nil {
 		return Policy{}, err
 	}

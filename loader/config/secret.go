@@ -13,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/openclaw-go/openclaw/loader/internal/configfile"
 	"github.com/openclaw-go/openclaw/loader/internal/yamlnode"
 	"github.com/openclaw-go/openclaw/registry/atomicfile"
 	"github.com/openclaw-go/openclaw/schema"
@@ -41,7 +42,7 @@ func (c *Config) readSecret(name string) ([]byte, error) {
 	if value, isUnsaved := c.unsaved[name]; isUnsaved {
 		return []byte(value), nil
 	}
-	data, err := readFile(os.OpenInRoot(c.SecretsDir(""), name))
+	data, err := configfile.Read(os.OpenInRoot(c.SecretsDir(""), name))
 	if errors.Is(err, fs.ErrNotExist) || c.Home == "" {
 		return nil, fmt.Errorf("the secret %s %w", name, errNoSecret)
 	}
@@ -137,7 +138,7 @@ func (c *Config) SetSecret(ctx context.Context, path []string, secret string, m 
 
 // fillSecret checks the value before it saves it, since a running host would take it at once.
 func (c *Config) fillSecret(path []string, name, value string, m *schema.Manifest) error {
-	editor, err := OpenEditor(c.File)
+	editor, err := configfile.Open(c.File)
 	if err != nil {
 		return err
 	}

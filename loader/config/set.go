@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/openclaw-go/openclaw/loader/internal/configfile"
 	"github.com/openclaw-go/openclaw/loader/internal/yamlnode"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
@@ -24,10 +25,10 @@ func (c *Config) Set(ctx context.Context, path []string, text string, m *schema.
 	if err != nil {
 		return err
 	}
-	return c.change(ctx, func(e *Editor) error {
+	return c.change(ctx, func(e *configfile.Editor) error {
 		before := c.findingsIn(e.Bytes(), path, m)
-		if value, ok := value.(int); ok && FormatKey(path) == "version" && value > formatVersion {
-			return fmt.Errorf("version is the config's format, and this openclaw writes %d", formatVersion)
+		if value, ok := value.(int); ok && FormatKey(path) == "version" && value > configfile.FormatVersion {
+			return fmt.Errorf("version is the config's format, and this openclaw writes %d", configfile.FormatVersion)
 		}
 		if err := startLists(e, path, m); err != nil {
 			return err
@@ -47,7 +48,7 @@ func caused(before, after diag.List, path []string) error {
 }
 
 // startLists writes the lists that path indexes and that are not there yet, lest an index become a mapping's key.
-func startLists(e *Editor, path []string, m *schema.Manifest) error {
+func startLists(e *configfile.Editor, path []string, m *schema.Manifest) error {
 	for i := 1; i < len(path); i++ {
 		if path[i] != "0" || !yamlnode.IsNull(yamlnode.Child(e.Root(), path[:i]...)) {
 			continue
@@ -69,17 +70,17 @@ func startLists(e *Editor, path []string, m *schema.Manifest) error {
 
 // Unset removes a key, known or not, and reports whether it was there.
 func (c *Config) Unset(ctx context.Context, path []string) (removed bool, err error) {
-	err = c.change(ctx, func(e *Editor) (err error) {
+	err = c.change(ctx, func(e *configfile.Editor) (err error) {
 		removed, err = e.Unset(path...)
 		return err
 	})
 	return removed, err
 }
 
-// change is [Edit] that then deletes the files of [Config.SetSecret] which no config refers to any more.
-func (c *Config) change(ctx context.Context, edit func(*Editor) error) error {
+// change is [configfile.Edit] that then deletes the files of [Config.SetSecret] which no config refers to any more.
+func (c *Config) change(ctx context.Context, edit func(*configfile.Editor) error) error {
 	var before, after []string
-	err := Edit(ctx, c.Paths, func(e *Editor) error {
+	err := configfile.Edit(ctx, c.File, c.LockFile, func(e *configfile.Editor) error {
 		before = (&Config{Paths: c.Paths, root: e.Root()}).SecretFiles()
 		err := edit(e)
 		after = (&Config{Paths: c.Paths, root: e.Root()}).SecretFiles()

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/openclaw-go/openclaw/loader/internal/configfile"
 	"github.com/openclaw-go/openclaw/loader/internal/yamlnode"
 )
 
@@ -174,5 +175,5 @@ func (c *Config) readReference(ref reference) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readFile(os.Open(file))
+	return configfile.Read(os.Open(file))
 }

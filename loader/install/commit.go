@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/openclaw-go/openclaw/loader/config"
+	"github.com/openclaw-go/openclaw/loader/internal/configfile"
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/loader/lock"
 	"github.com/openclaw-go/openclaw/schema/diag"
@@ -31,7 +32,7 @@ func (a *applier) commit(ctx context.Context, steps []*step, rewrite bool) error
 		return err
 	}
 
-	unlock, err := config.LockEdits(ctx, cfg.Paths)
+	unlock, err := configfile.Lock(ctx, cfg.File, cfg.LockFile)
 	if err != nil {
 		return err
 	}
@@ -43,7 +44,7 @@ func (a *applier) commit(ctx context.Context, steps []*step, rewrite bool) error
 	if err := recheck(a.planned, now, steps); err != nil {
 		return err
 	}
-	editor, err := config.OpenEditor(cfg.File)
+	editor, err := configfile.Open(cfg.File)
 	if err != nil {
 		return err
 	}
@@ -113,7 +114,7 @@ func samePlugin(then, now *installed.Set, id string) bool {
 	return wasLocked == isLocked && a.Same(&b.Release) && wanted.Source == wants.Source && wanted.Version == wants.Version
 }
 
-func editConfig(cfg *config.Config, editor *config.Editor, s *step) error {
+func editConfig(cfg *config.Config, editor *configfile.Editor, s *step) error {
 	var errs []error
 	set := func(key string, value any) { errs = append(errs, editor.Set(config.EntryPath(s.ID, key), value)) }
 	unset := func(keys ...string) {
@@ -168,7 +169,7 @@ func nextEntry(locked *lock.File, c *Change) *lock.Entry {
 
 // write replaces config and lock as one. When both change, the lock first announces its new entries
 // as pending on the new config. Saving the config is then the one step that makes both true.
-func (a *applier) write(locked *lock.File, editor *config.Editor, entries map[string]*lock.Entry) error {
+func (a *applier) write(locked *lock.File, editor *configfile.Editor, entries map[string]*lock.Entry) error {
 	paths := a.planned.Config.Paths
 	if !editor.Changed() {
 		locked.Apply(entries)

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/openclaw-go/openclaw/loader/config"
+	"github.com/openclaw-go/openclaw/loader/internal/configfile"
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
@@ -36,7 +37,7 @@ type Toggled struct {
 
 // Apply makes all of the changes or none. The config may have mistakes elsewhere.
 func (r Toggle) Apply(ctx context.Context, cfg *config.Config) (outcomes []Toggled, err error) {
-	err = config.Edit(ctx, cfg.Paths, func(editor *config.Editor) error {
+	err = configfile.Edit(ctx, cfg.File, cfg.LockFile, func(editor *configfile.Editor) error {
 		now, err := config.Load(config.Options{Home: cfg.Home, File: cfg.File})
 		if now == nil {
 			return err
@@ -59,7 +60,7 @@ func (r Toggle) Apply(ctx context.Context, cfg *config.Config) (outcomes []Toggl
 	return outcomes, err
 }
 
-func (r Toggle) apply(editor *config.Editor, set *installed.Set, name string) (Toggled, error) {
+func (r Toggle) apply(editor *configfile.Editor, set *installed.Set, name string) (Toggled, error) {
 	plugin, owner := set.Plugin(name), set.PluginOfTool(name)
 	// Enabling a plugin that is on can only be meant for the tool that shares its name.
 	if plugin != nil && !r.ToolsOnly && (owner == nil || !r.On || !plugin.Enabled) {
@@ -86,7 +87,7 @@ func (r Toggle) apply(editor *config.Editor, set *installed.Set, name string) (T
 	return Toggled{}, fmt.Errorf("no plugin or tool is named %q; %s", name, fix)
 }
 
-func (r Toggle) switchPlugin(editor *config.Editor, p *installed.Plugin) (Toggled, error) {
+func (r Toggle) switchPlugin(editor *configfile.Editor, p *installed.Plugin) (Toggled, error) {
 	outcome := Toggled{Kind: "plugin", Name: p.ID, Enabled: r.On, Changed: p.Enabled != r.On || !p.Configured}
 	if !p.Configured && r.On && p.Guards() {
 		return outcome, fmt.Errorf("the entry of %s has left the config, so its hooks would run without the settings "+
@@ -112,7 +113,7 @@ func (r Toggle) switchPlugin(editor *config.Editor, p *installed.Plugin) (Toggle
 	return outcome, editor.Set(path, r.On)
 }
 
-func (r Toggle) switchTool(editor *config.Editor, cfg *config.Config, owner *installed.Plugin, name string) (Toggled, error) {
+func (r Toggle) switchTool(editor *configfile.Editor, cfg *config.Config, owner *installed.Plugin, name string) (Toggled, error) {
 	prefix := owner.Settings.Prefix
 	declared := name[len(prefix):]
 	tool := owner.Locked.Grants.Tools[declared]
@@ -147,7 +148,7 @@ func (r Toggle) switchTool(editor *config.Editor, cfg *config.Config, owner *ins
 }
 
 // setListed puts name into one of the lists under tools, or takes it out, leaving the other items as they are written.
-func setListed(editor *config.Editor, key, name string, present bool) error {
+func setListed(editor *configfile.Editor, key, name string, present bool) error {
 	path := []string{"tools", key}
 	written := editor.Get(path...)
 	if written == nil || written.Kind != yaml.SequenceNode {

@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/openclaw-go/openclaw/loader/config"
+	"github.com/openclaw-go/openclaw/loader/internal/configfile"
 	"github.com/openclaw-go/openclaw/loader/internal/record"
 	"github.com/openclaw-go/openclaw/loader/lock"
 )
@@ -73,7 +74,7 @@ func readUninstalled(cfg *config.Config, id string) ([]uninstalled, error) {
 
 // recordUninstalled records a plugin that is about to leave config and lock. If it stays after all, the record
 // does no harm: only an id that is not installed is looked up.
-func recordUninstalled(cfg *config.Config, editor *config.Editor, c *Change) error {
+func recordUninstalled(cfg *config.Config, editor *configfile.Editor, c *Change) error {
 	leaving := uninstalled{Source: cmp.Or(cfg.Plugins[c.ID].Source, cfg.PluginID(c.ID))}
 	if old := c.Old; old != nil {
 		leaving = uninstalled{Plugin: old.Plugin, Source: old.Source, Version: old.Version, Signer: old.Signer, Inherits: old.Inherits}
@@ -109,7 +110,7 @@ func forgetUninstalled(cfg *config.Config, c *Change) error {
 }
 
 // restoreSettings gives a returning plugin the settings that it had, unless the config has some for it.
-func restoreSettings(cfg *config.Config, editor *config.Editor, c *Change) (restored bool, err error) {
+func restoreSettings(cfg *config.Config, editor *configfile.Editor, c *Change) (restored bool, err error) {
 	path := config.EntryPath(c.ID, "config")
 	past, err := readUninstalled(cfg, c.ID)
 	i := indexOfReturning(past, c.New)

@@ -135,7 +135,7 @@ func (f *File) Bytes() []byte {
 }
 
 // Write replaces the lock at path atomically, and keeps its line ends.
-// Hold config.LockEdits from reading it until this returns.
+// Hold configfile.Lock from reading it until this returns.
 func (f *File) Write(path string) error {
 	data := f.Bytes()
 	// Git on Windows checks files out with CRLF, and may refuse to add one that has changed to LF.

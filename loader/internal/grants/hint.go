@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/openclaw-go/openclaw/schema"
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 // The kernel tells the host nothing of what it denies, so hints come from the errors that Go's
@@ -93,7 +94,7 @@ func socketHint(operation, network, address string) string {
 		return "the sandbox gives plugins TCP connections only; other sockets need `sandbox: false` in the plugin's config entry"
 	default:
 		return fmt.Sprintf("the sandbox denied a socket; to allow it, the manifest needs permissions: network: [%q]; "+
-			"if it has that, `openclaw doctor` says why this machine gives none", address)
+			"if it has that, `%s` says why this machine gives none", address, diag.Command("doctor"))
 	}
 }
 

@@ -1,4 +1,5 @@
-package config
+// Package configfile reads, locks and saves the file of a config. What its keys mean is for package config to say.
+package configfile
 
 import (
 	"bytes"
@@ -21,13 +22,13 @@ import (
 )
 
 const (
-	// formatVersion is the newest config format that this release reads, and the one it writes.
-	formatVersion = 1
+	// FormatVersion is the newest config format that this release reads, and the one it writes.
+	FormatVersion = 1
 	maxFileBytes  = 16 << 20
 )
 
-// readFile reads and closes a config or a secret that was just opened, refusing one that is too large to be either.
-func readFile(f *os.File, err error) ([]byte, error) {
+// Read reads and closes a config or a secret that was just opened, refusing one that is too large to be either.
+func Read(f *os.File, err error) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -45,48 +46,48 @@ func readFile(f *os.File, err error) ([]byte, error) {
 	return data.Bytes(), nil
 }
 
-// checkVersion refuses a file whose format this release does not know.
-func checkVersion(file string, root *yaml.Node) error {
+// CheckVersion refuses a file whose format this release does not know.
+func CheckVersion(file string, root *yaml.Node) error {
 	n, r := yamlnode.Child(root, "version"), yamlnode.Report{File: file}
 	if yamlnode.IsNull(n) {
 		return nil
 	}
 	switch version, err := strconv.Atoi(n.Value); {
 	case err != nil || version < 1:
-		r.Add(n, "format-version", "version is the config's format, a whole number", fmt.Sprintf("write `version: %d`", formatVersion))
-	case version > formatVersion:
+		r.Add(n, "format-version", "version is the config's format, a whole number", fmt.Sprintf("write `version: %d`", FormatVersion))
+	case version > FormatVersion:
 		r.Add(n, "format-version", fmt.Sprintf("this config has format version %d, newer than the %d that this openclaw reads",
-			version, formatVersion), "upgrade openclaw")
+			version, FormatVersion), "upgrade openclaw")
 	}
 	return r.Findings.Err()
 }
 
-// LockEdits waits until no other process is changing the config or its lock file, and keeps them out until
+// Lock waits until no other process is changing the config or its lock file, and keeps them out until
 // unlock is called or this process ends. Read both files after taking it. It is not reentrant.
-func LockEdits(ctx context.Context, paths Paths) (unlock func(), err error) {
-	dir := filepath.Dir(paths.File)
+func Lock(ctx context.Context, file, lockFile string) (unlock func(), err error) {
+	dir := filepath.Dir(file)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
 	// Locking the folder itself leaves nothing behind in a team's repository. Windows and NFS need a file.
 	for _, lock := range []*flock.Flock{flock.New(dir, flock.SetFlag(os.O_RDONLY)), flock.New(filepath.Join(dir, ".openclaw.editing"))} {
 		if _, err = lock.TryLockContext(ctx, 5*time.Millisecond); err == nil {
-			atomicfile.Sweep(paths.File)
-			atomicfile.Sweep(paths.LockFile)
+			atomicfile.Sweep(file)
+			atomicfile.Sweep(lockFile)
 			return func() { _ = lock.Unlock() }, nil
 		}
 	}
-	return nil, fmt.Errorf("waiting to edit %s: %w", paths.File, err)
+	return nil, fmt.Errorf("waiting to edit %s: %w", file, err)
 }
 
-// Edit applies change to the config and saves it, under [LockEdits].
-func Edit(ctx context.Context, paths Paths, change func(*Editor) error) error {
-	unlock, err := LockEdits(ctx, paths)
+// Edit applies change to the config and saves it, under [Lock].
+func Edit(ctx context.Context, file, lockFile string, change func(*Editor) error) error {
+	unlock, err := Lock(ctx, file, lockFile)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	editor, err := OpenEditor(paths.File)
+	editor, err := Open(file)
 	if err != nil {
 		return err
 	}
@@ -102,11 +103,11 @@ type Editor struct {
 	file string
 }
 
-// OpenEditor reads a config for editing. It may have mistakes, but must be YAML of a known format.
-func OpenEditor(file string) (*Editor, error) {
-	data, err := readFile(os.Open(file))
+// Open reads a config for editing. It may have mistakes, but must be YAML of a known format.
+func Open(file string) (*Editor, error) {
+	data, err := Read(os.Open(file))
 	if errors.Is(err, fs.ErrNotExist) {
-		data, err = fmt.Appendf(nil, "version: %d\n", formatVersion), nil
+		data, err = fmt.Appendf(nil, "version: %d\n", FormatVersion), nil
 	}
 	if err != nil {
 		return nil, err
@@ -115,7 +116,7 @@ func OpenEditor(file string) (*Editor, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Editor{editor, file}, checkVersion(file, editor.Root())
+	return &Editor{editor, file}, CheckVersion(file, editor.Root())
 }
 
 // Save writes the file, if it has changed.
