@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/openclaw-go/openclaw/loader/internal/budget"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/jsoncheck"
 	"github.com/openclaw-go/openclaw/sdk"
@@ -45,6 +46,9 @@ func (s *Session) Call(ctx context.Context, tool string, args json.RawMessage) (
 	return s.CallWith(ctx, tool, args, CallOptions{})
 }
 
+// libraryCopies is how many times a call holds its bytes: as they came, as checked or decoded, and in a hook's event.
+const libraryCopies = 3
+
 // CallWith is [Session.Call] with options.
 func (s *Session) CallWith(ctx context.Context, tool string, args json.RawMessage, options CallOptions) (result sdk.Result, err error) {
 	var owner *plugin
@@ -58,6 +62,17 @@ func (s *Session) CallWith(ctx context.Context, tool string, args json.RawMessag
 			onCall(record)
 		}()
 	}
+	// The interface that the call came through may have reserved its room already.
+	lease := budget.From(ctx)
+	if !lease.Retain() {
+		if lease, err = s.host.budget.Reserve(ctx, len(args), libraryCopies); errors.Is(err, budget.ErrFull) {
+			return result, failure(ErrUnavailable, "%w", err)
+		} else if err != nil {
+			return result, ctx.Err()
+		}
+		ctx = budget.With(ctx, lease)
+	}
+	defer lease.Release()
 	v, err := s.enter()
 	if err != nil {
 		return result, err

@@ -194,5 +194,6 @@ func isStale(p *plugin) bool { return slices.ContainsFunc(p.processes(), (*proce
 
 // sameForProcess compares the limits that a process is started with. The host reads the others as it goes.
 func sameForProcess(a, b config.Limits) bool {
-	return a.PayloadMiB == b.PayloadMiB && a.ToolTimeout == b.ToolTimeout && a.HookTimeout == b.HookTimeout
+	return a.PayloadMiB == b.PayloadMiB && a.InFlightMiB == b.InFlightMiB &&
+		a.ToolTimeout == b.ToolTimeout && a.HookTimeout == b.HookTimeout
 }

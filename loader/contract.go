@@ -31,13 +31,19 @@ type contract struct {
 	timeout time.Duration
 }
 
-func newContract(m *schema.Manifest, tool schema.Tool) contract {
+func newContract(m *schema.Manifest, tool schema.Tool, limits config.Limits) contract {
 	compileSchema := jsoncheck.Compile
 	if m.MCP != nil {
 		compileSchema = jsoncheck.CompileShape
 	}
 	compile := func(text []byte) func() (*jsoncheck.Schema, error) {
-		return sync.OnceValues(func() (*jsoncheck.Schema, error) { return compileSchema(text) })
+		return sync.OnceValues(func() (*jsoncheck.Schema, error) {
+			compiled, err := compileSchema(text)
+			if err == nil {
+				compiled.LimitMemory(max(limits.InFlightMiB/4, 1), "a quarter of limits.inFlightMiB")
+			}
+			return compiled, err
+		})
 	}
 	c := contract{input: compile(tool.InputSchema), timeout: tool.Deadline()}
 	if tool.OutputSchema != nil {

@@ -27,6 +27,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/openclaw-go/openclaw/loader/config"
+	"github.com/openclaw-go/openclaw/loader/internal/budget"
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/sdk"
@@ -82,6 +83,7 @@ type Host struct {
 	current  atomic.Pointer[generation]
 	sessions sessionTable
 	chats    chatQueues
+	budget   budget.Budget
 	// plugins counts those that have not yet been shut down.
 	plugins tally
 	// events counts what observing hooks have yet to see.
@@ -129,6 +131,10 @@ func Open(options Options) (*Host, error) {
 		return nil, err
 	}
 	h.chats.ctx, h.chats.cut = context.WithCancel(h.ctx)
+	h.budget.Limits = func() (int, time.Duration) {
+		limits := &h.Config().Limits
+		return limits.InFlightMiB, limits.ToolTimeout
+	}
 	h.current.Store(g)
 	h.sessions.open(h)
 	return h, nil
@@ -147,6 +153,9 @@ func (h *Host) read() (*installed.Set, error) {
 
 // Config returns the config now in force. Do not change it.
 func (h *Host) Config() *config.Config { return h.current.Load().config }
+
+// Budget is the host's room for arguments and results. Packages gateway and mcp reserve from it before they read a call.
+func (h *Host) Budget() *budget.Budget { return &h.budget }
 
 // Settle waits until observing hooks have seen every event so far.
 func (h *Host) Settle(ctx context.Context) error { return h.events.wait(ctx) }

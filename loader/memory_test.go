@@ -5,7 +5,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/openclaw-go/openclaw/loader"
 	"github.com/openclaw-go/openclaw/loader/internal/sandbox"
 )
 
@@ -28,4 +30,36 @@ func TestAPluginIsSentNoMoreAtOnceThanItsCeilingHolds(t *testing.T) {
 		})
 	}
 	callers.Wait()
+}
+
+func TestLibraryCallsShareTheHostsRoom(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.compiledIn, r.config.Limits.InFlightMiB = true, 8
+	s := r.open(r.plugin("a", "tool:obey", nil))
+	large := `{"do":"linger","times":50,"text":"` + strings.Repeat("x", 2<<20) + `"}`
+	var callers sync.WaitGroup
+	for range 4 {
+		callers.Go(func() {
+			if result, err := s.Call(t.Context(), "obey", []byte(large)); err != nil || result.Text() != "1" {
+				t.Errorf("calls at once: %s, %v", result.Text(), err)
+			}
+		})
+	}
+	callers.Wait()
+}
+
+func TestACallIsRefusedWhenNoRoomComes(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.compiledIn, r.config.Limits.InFlightMiB, r.config.Limits.ToolTimeout = true, 8, time.Second
+	s := r.open(r.plugin("a", "tool:obey", nil))
+	other := must(r.host.Budget().Reserve(t.Context(), 0, 1))
+	r.check(other.AddResult(t.Context(), 7<<20))
+	r.refuses(s, "obey", `{"text":"`+strings.Repeat("x", 1<<20)+`"}`, loader.ErrUnavailable, "limits.inFlightMiB")
+	const largeResult = `{"do":"repeat","text":"x","times":1000000}`
+	r.refuses(s, "obey", largeResult, loader.ErrTimeout)
+	r.answers(s, "obey", `{"do":"repeat","text":"x"}`, "xx")
+	other.Release()
+	r.result(s, "obey", largeResult)
 }

@@ -34,7 +34,7 @@ func newPreparation(d *definition, log *slog.Logger) (*preparation, error) {
 	}
 	ready.contracts = make(map[string]contract, len(ready.spec.Manifest.Tools))
 	for name, tool := range ready.spec.Manifest.Tools {
-		ready.contracts[name] = newContract(ready.spec.Manifest, tool)
+		ready.contracts[name] = newContract(ready.spec.Manifest, tool, d.config.Limits)
 	}
 	ready.secrets = redact.New(ready.spec.Config.Secrets)
 	return ready, nil

@@ -169,8 +169,11 @@ type Plugin struct {
 // Limits are the bounds that a deployment can raise.
 type Limits struct {
 	ExecutableMiB int `key:"executableMiB" env:"LIMITS_EXECUTABLE_MIB" default:"512"`
-	// PayloadMiB bounds a tool's arguments, and its result; RouteBodyMiB a request to a plugin's route.
-	PayloadMiB   int           `key:"payloadMiB" env:"LIMITS_PAYLOAD_MIB" default:"16"`
+	// PayloadMiB bounds a tool's arguments, and its result.
+	PayloadMiB int `key:"payloadMiB" env:"LIMITS_PAYLOAD_MIB" default:"16"`
+	// InFlightMiB bounds the memory of all the arguments and results that a host holds at once.
+	InFlightMiB int `key:"inFlightMiB" env:"LIMITS_IN_FLIGHT_MIB" default:"256"`
+	// RouteBodyMiB bounds a request to a plugin's route.
 	RouteBodyMiB int           `key:"routeBodyMiB" env:"LIMITS_ROUTE_BODY_MIB" default:"1024"`
 	ToolTimeout  time.Duration `key:"toolTimeout" env:"LIMITS_TOOL_TIMEOUT" default:"60s"`
 	HookTimeout  time.Duration `key:"hookTimeout" env:"LIMITS_HOOK_TIMEOUT" default:"15s"`

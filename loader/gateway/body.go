@@ -9,6 +9,8 @@ import (
 	"os"
 	"sync/atomic"
 	"time"
+
+	"github.com/openclaw-go/openclaw/loader/internal/budget"
 )
 
 const (
@@ -85,32 +87,74 @@ func (b *pacedBody) closeUnlessWhole(w http.ResponseWriter) {
 	}
 }
 
-// readBody returns the whole body of a call, or answers that it is too large or too slow.
-func (s *Server) readBody(w http.ResponseWriter, r *http.Request) (body []byte, ok bool) {
+// readBody returns the whole body of a call, and the lease of its room, which the caller must release.
+// If the body is too large or too slow, or no room comes, it answers so and returns no lease.
+func (s *Server) readBody(w http.ResponseWriter, r *http.Request, copies int) ([]byte, *budget.Lease) {
 	limitMiB := s.host.Config().Limits.PayloadMiB
-	limit := int64(limitMiB)<<20 + envelopeBytes
+	limit := limitMiB<<20 + envelopeBytes
+	var body []byte
+	var lease *budget.Lease
 	var err error
-	switch {
-	case r.ContentLength < 0:
-		body, err = io.ReadAll(io.LimitReader(r.Body, limit+1))
-	case r.ContentLength <= limit:
-		body = make([]byte, r.ContentLength)
-		_, err = io.ReadFull(r.Body, body)
+	if r.ContentLength <= int64(limit) {
+		if lease, err = s.host.Budget().Reserve(r.Context(), int(max(r.ContentLength, 0)), copies); err == nil {
+			body, err = readWithin(lease, w, r, limit)
+		}
 	}
 	switch {
-	case max(r.ContentLength, int64(len(body))) > limit:
+	case max(r.ContentLength, int64(len(body))) > int64(limit):
 		refuse(w, r, http.StatusRequestEntityTooLarge, invalidRequest, fmt.Sprintf("the body is over the limit of %d MiB (limits.payloadMiB)", limitMiB))
+	case errors.Is(err, budget.ErrFull):
+		w.Header().Set("Retry-After", "5")
+		refuse(w, r, http.StatusServiceUnavailable, notReady, err.Error())
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		refuse(w, r, http.StatusRequestTimeout, invalidRequest, "the body came too slowly")
 	case err != nil:
 		refuse(w, r, http.StatusBadRequest, invalidRequest, "the body was cut short")
 	default:
-		return bytes.TrimPrefix(body, []byte("\uFEFF")), true
+		return bytes.TrimPrefix(body, []byte("\uFEFF")), lease
 	}
-	return nil, false
+	lease.Release()
+	return nil, nil
 }
 
-func newBufferedBody(body []byte) io.ReadCloser { return io.NopCloser(bytes.NewReader(body)) }
+// readWithin reads up to one byte past limit. A body of unknown length that is not small takes the room of the largest.
+func readWithin(lease *budget.Lease, w http.ResponseWriter, r *http.Request, limit int) (body []byte, err error) {
+	if r.ContentLength >= 0 {
+		body = make([]byte, r.ContentLength)
+		source, done := watchSender(lease, w, r.Body, len(body))
+		defer done()
+		_, err = io.ReadFull(source, body)
+		return body, err
+	}
+	if body, err = io.ReadAll(io.LimitReader(r.Body, budget.SmallBytes)); err == nil && len(body) == budget.SmallBytes {
+		if err := lease.Resize(r.Context(), limit); err != nil {
+			return nil, err
+		}
+		source, done := watchSender(lease, w, r.Body, limit)
+		body, err = io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(body), source), int64(limit)+1))
+		done()
+	}
+	if err == nil {
+		err = lease.Resize(r.Context(), min(len(body), limit))
+	}
+	return body, err
+}
+
+// watchSender lets the budget cut off the sender of a large body, until done is called.
+func watchSender(lease *budget.Lease, w http.ResponseWriter, body io.Reader, size int) (_ io.Reader, done func()) {
+	if size <= budget.SmallBytes {
+		return body, func() {}
+	}
+	transfer := lease.BeginTransfer(func() { _ = http.NewResponseController(w).SetReadDeadline(time.Now()) })
+	return io.TeeReader(body, transfer), transfer.End
+}
+
+// bufferedBody is a body that has been read already. Package mcp looks at its Bytes.
+type bufferedBody struct{ *bytes.Buffer }
+
+func (bufferedBody) Close() error { return nil }
+
+func newBufferedBody(body []byte) io.ReadCloser { return bufferedBody{bytes.NewBuffer(body)} }
 
 // skipBody has the answer go out at once, where net/http would first wait for the rest of the body.
 func skipBody(w http.ResponseWriter, r *http.Request) {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/openclaw-go/openclaw/loader"
+	"github.com/openclaw-go/openclaw/loader/internal/budget"
 	"github.com/openclaw-go/openclaw/loader/mcp"
 )
 
@@ -150,11 +151,14 @@ func (s *Server) serveReady(w http.ResponseWriter, r *http.Request, caller *call
 
 func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request, caller *caller) {
 	if r.Method == http.MethodPost {
-		body, ok := s.readBody(w, r)
-		if !ok {
+		body, lease := s.readBody(w, r, mcpCopies)
+		if lease == nil {
 			return
 		}
-		r = withBody(r, newBufferedBody(body))
+		defer lease.Release()
+		w = &pacedAnswer{w, lease, s.options.Patience}
+		r = r.WithContext(budget.With(r.Context(), lease))
+		r.Body = newBufferedBody(body)
 	}
 	r, done := caller.whileAdmitted(r)
 	defer done()

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/openclaw-go/openclaw/loader"
+	"github.com/openclaw-go/openclaw/loader/internal/budget"
 )
 
 // invocation is the body of POST /tools/invoke. Other keys are ignored, as the TypeScript OpenClaw's clients send some.
@@ -66,10 +67,12 @@ func (s *Server) session(r *http.Request, caller *caller, agentID, key string) (
 }
 
 func (s *Server) serveInvoke(w http.ResponseWriter, r *http.Request, caller *caller) {
-	body, ok := s.readBody(w, r)
-	if !ok {
+	body, lease := s.readBody(w, r, invokeCopies)
+	if lease == nil {
 		return
 	}
+	defer lease.Release()
+	w = &pacedAnswer{w, lease, s.options.Patience}
 	call, err := parseInvocation(body)
 	var session *loader.Session
 	if err == nil {
@@ -79,13 +82,15 @@ func (s *Server) serveInvoke(w http.ResponseWriter, r *http.Request, caller *cal
 		writeError(w, http.StatusBadRequest, invalidRequest, err.Error())
 		return
 	}
-	switch result, err := session.Call(r.Context(), call.Tool, []byte(call.Args)); {
+	switch result, err := session.Call(budget.With(r.Context(), lease), call.Tool, []byte(call.Args)); {
 	case err != nil:
 		writeHostError(w, err)
 	case result.IsError:
 		writeError(w, http.StatusInternalServerError, toolError, cmp.Or(result.Text(), call.Tool+" failed"))
 	default:
-		writeJSON(w, http.StatusOK, encodeResult(result))
+		answer := encodeResult(result)
+		lease.Shrink(cap(answer))
+		writeJSON(w, http.StatusOK, answer)
 	}
 }
 

@@ -82,6 +82,15 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) { h.ServeCal
 // ServeCaller serves a request that came with the token of a name under gateway.callers.
 // The request reaches only that caller's agents and sessions.
 func (h *Handler) ServeCaller(w http.ResponseWriter, r *http.Request, caller string) {
+	// Package gateway has read the body already.
+	if body, buffered := r.Body.(interface{ Bytes() []byte }); buffered {
+		if refusal := checkEnvelope(body.Bytes()); refusal != nil {
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(http.StatusRequestEntityTooLarge)
+			_, _ = w.Write(encodeRefusal(idOf(body.Bytes()), refusal))
+			return
+		}
+	}
 	res, r := newResponse(w, r, cmp.Or(h.options.KeepAlive, defaultKeepAlive))
 	defer res.finish()
 	defer h.responses.add(res, r)()

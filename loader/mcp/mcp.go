@@ -44,7 +44,9 @@ func ServeStream(ctx context.Context, host *loader.Host, in io.ReadCloser, out i
 	defer stop()
 	// A line past this is refused unread, so leave the host room to refuse large arguments under their request's id.
 	maxLine := func() int { return 2 * host.Config().Limits.PayloadMiB << 20 }
-	err := server.Run(c.attach(ctx), &stream{in: in, out: out, maxLine: maxLine})
+	lines := &stream{in: in, out: out, maxLine: maxLine, budget: host.Budget()}
+	server.AddReceivingMiddleware(lines.leases.attach)
+	err := server.Run(c.attach(ctx), lines)
 	if err == nil || ctx.Err() != nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrClosedPipe) || errors.Is(err, syscall.EPIPE) {
 		return nil
 	}

@@ -16,6 +16,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	mcpsdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/openclaw-go/openclaw/loader/internal/budget"
 )
 
 const (
@@ -38,6 +40,8 @@ type response struct {
 	// mayStream says that the client takes an event stream.
 	mayStream bool
 	request   requestStart
+	// lease is the room that package gateway has reserved for the request, if any.
+	lease *budget.Lease
 	// header is the SDK's. It is copied when the SDK begins its response.
 	header http.Header
 
@@ -64,7 +68,7 @@ func newResponse(w http.ResponseWriter, r *http.Request, keepAlive time.Duration
 	accept := strings.ToLower(strings.Join(r.Header.Values("Accept"), ","))
 	res := &response{
 		to: w, keepAlive: keepAlive, mayStream: strings.Contains(accept, eventStream), header: http.Header{},
-		request: requestStart{ReadCloser: r.Body},
+		request: requestStart{ReadCloser: r.Body}, lease: budget.From(r.Context()),
 	}
 	changed := *r
 	changed.Header = r.Header.Clone()
@@ -310,7 +314,7 @@ func (o *openResponses) attach(next mcpsdk.MethodHandler) mcpsdk.MethodHandler {
 		if extra := request.GetExtra(); extra != nil && strings.HasPrefix(method, "tools/") {
 			if res, open := o.byKey.Load(extra.Header.Get(responseHeader)); open {
 				res.(*response).expectDelay()
-				ctx = context.WithValue(ctx, responseKey{}, res)
+				ctx = budget.With(context.WithValue(ctx, responseKey{}, res), res.(*response).lease)
 			}
 		}
 		return next(ctx, method, request)

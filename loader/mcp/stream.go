@@ -16,6 +16,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	mcpsdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/openclaw-go/openclaw/loader/internal/budget"
 )
 
 // lingerLimit is about how long clients wait for a server to exit before they signal it.
@@ -28,6 +30,8 @@ type stream struct {
 	out io.WriteCloser
 	// maxLine follows the config.
 	maxLine func() int
+	budget  *budget.Budget
+	leases  lineLeases
 
 	incoming chan jsonrpc.Message
 	// ended is why incoming was closed.
@@ -48,6 +52,8 @@ type exchange struct {
 	batch   bool
 	calls   int
 	answers [][]byte
+	// release gives back the room of the line and its answers.
+	release func()
 }
 
 func (s *stream) Connect(context.Context) (mcpsdk.Connection, error) {
@@ -71,6 +77,7 @@ func (s *stream) Close() error {
 		return nil
 	}
 	s.close()
+	s.leases.releaseAll()
 	return errors.Join(s.in.Close(), s.out.Close())
 }
 
@@ -134,6 +141,9 @@ func (s *stream) admit(line []byte, limit int) ([]jsonrpc.Message, *jsonrpc.Erro
 	if !json.Valid(line) {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeParseError, Message: "the line is not JSON; send one JSON-RPC message on each line"}
 	}
+	if refusal := checkEnvelope(line); refusal != nil {
+		return nil, refusal
+	}
 	e, parts := &exchange{batch: line[0] == '['}, []json.RawMessage{line}
 	if e.batch {
 		if parts = nil; json.Unmarshal(line, &parts) != nil || len(parts) == 0 {
@@ -151,15 +161,25 @@ func (s *stream) admit(line []byte, limit int) ([]jsonrpc.Message, *jsonrpc.Erro
 			e.calls++
 		}
 	}
+	if e.calls == 0 {
+		return messages, nil
+	}
+	// No further line is read while this one waits for room.
+	lease, err := s.budget.Reserve(s.closed, len(line), lineCopies)
+	if err != nil {
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Error()}
+	}
+	e.release = s.leases.add(lease, messages)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for id := range calls {
-		if s.open[id] != nil || len(calls) < e.calls {
+		if s.open[id] != nil || len(calls) < e.calls || s.closed.Err() != nil {
+			e.release()
 			return nil, invalidRequest(idInUse)
 		}
 	}
 	maps.Copy(s.open, calls)
-	if e.calls > 0 && !listens {
+	if !listens {
 		s.owed[e] = true
 	}
 	return messages, nil
@@ -205,7 +225,7 @@ func (s *stream) Write(_ context.Context, message jsonrpc.Message) error {
 func (s *stream) gather(id jsonrpc.ID, answer []byte) (e *exchange, complete bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	e = cmp.Or(s.open[id], &exchange{calls: 1})
+	e = cmp.Or(s.open[id], &exchange{calls: 1, release: func() {}})
 	delete(s.open, id)
 	e.answers = append(e.answers, answer)
 	return e, len(e.answers) == e.calls
@@ -219,6 +239,7 @@ func (s *stream) writeLine(line []byte) error {
 }
 
 func (s *stream) settle(e *exchange) {
+	e.release()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.owed, e)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"sync"
@@ -35,8 +36,11 @@ type decoder struct {
 	// arguments demands an object, and refuses keys that differ only in case.
 	arguments bool
 	maxDepth  int
-	buffer    bytes.Buffer
-	tokens    jsontext.Decoder
+	// With skim set, values are checked and then dropped. room counts the values that may still be kept.
+	skim   bool
+	room   int
+	buffer bytes.Buffer
+	tokens jsontext.Decoder
 }
 
 var decoders = sync.Pool{New: func() any { return new(decoder) }}
@@ -45,6 +49,10 @@ var decoders = sync.Pool{New: func() any { return new(decoder) }}
 func decode(data []byte, maxDepth int, arguments bool) (any, error) {
 	d := newDecoder(data, maxDepth, arguments)
 	defer d.release()
+	return d.document(data)
+}
+
+func (d *decoder) document(data []byte) (any, error) {
 	tree, err := d.value(0)
 	if err != nil {
 		return nil, describeSyntax(data, err)
@@ -52,7 +60,7 @@ func decode(data []byte, maxDepth int, arguments bool) (any, error) {
 	if rest := d.trailing(data); rest > 0 {
 		return nil, syntaxErrorAt(data, len(data)-rest, "more text follows the end of the value")
 	}
-	if _, isObject := tree.(map[string]any); arguments && !isObject {
+	if _, isObject := tree.(map[string]any); d.arguments && !isObject {
 		return nil, Problems{{Keyword: "type", Message: "the arguments must be an object, not " + withArticle(typeOf(tree))}}
 	}
 	return tree, nil
@@ -60,7 +68,7 @@ func decode(data []byte, maxDepth int, arguments bool) (any, error) {
 
 func newDecoder(data []byte, maxDepth int, arguments bool) *decoder {
 	d := decoders.Get().(*decoder)
-	d.maxDepth, d.arguments = maxDepth, arguments
+	d.maxDepth, d.arguments, d.skim, d.room = maxDepth, arguments, false, math.MaxInt
 	d.reset(data)
 	return d
 }
@@ -124,7 +132,12 @@ func (d *decoder) array(depth int) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		items = append(items, item)
+		if d.skim {
+			continue
+		}
+		if items = append(items, item); !d.keep() {
+			return nil, errNoRoom
+		}
 	}
 	_, err := d.tokens.ReadToken()
 	return items, err
@@ -164,6 +177,15 @@ func (d *decoder) object(depth int) (any, error) {
 		if members[key], err = d.value(depth); err != nil {
 			return nil, err
 		}
+		if d.skim {
+			members[key] = nil
+		}
+		if !d.keep() {
+			return nil, errNoRoom
+		}
+	}
+	if d.skim {
+		d.room += len(members)
 	}
 	_, err := d.tokens.ReadToken()
 	return members, err

@@ -19,6 +19,9 @@ type Schema struct {
 	shared *program
 	// A metered program keeps the clock of one check, so each check borrows a copy.
 	copies sync.Pool
+
+	maxTreeMiB     int
+	maxTreeSetting string
 }
 
 // Compile reads a JSON Schema; an empty one accepts any object. Without $schema it takes the
@@ -73,6 +76,12 @@ func (s *Schema) Validate(object []byte) error {
 	if len(p.screen(object)) == len(object) && len(object) > 0 {
 		return nil
 	}
+	release, err := s.reserveTree(object)
+	if err != nil {
+		return err
+	}
+	defer release()
+	s.restartClock(p)
 	tree, err := decode(object, MaxDepth, false)
 	if err != nil {
 		return err
@@ -86,9 +95,17 @@ func (s *Schema) Validate(object []byte) error {
 // Unambiguous reports whether every JSON reader sees the same arguments in args: one object, in UTF-8, with
 // no keys that are equal. Keys may differ only in case just where the schema describes a nested map.
 func (s *Schema) Unambiguous(args []byte) error {
+	if args = orEmptyObject(args); isPlainlyUnambiguous(args) {
+		return nil
+	}
+	release, err := s.reserveTree(args)
+	if err != nil {
+		return err
+	}
+	defer release()
 	p := s.borrow()
 	defer s.giveBack(p)
-	_, err := p.decodeArguments(orEmptyObject(args))
+	_, err = p.decodeArguments(args)
 	return err
 }
 
@@ -96,14 +113,22 @@ func (s *Schema) check(instance []byte, arguments bool) ([]byte, error) {
 	instance = orEmptyObject(instance)
 	p := s.borrow()
 	defer s.giveBack(p)
+	if arguments {
+		if result := p.screen(instance); result != nil {
+			return result, nil
+		}
+	}
+	release, err := s.reserveTree(instance)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	s.restartClock(p)
 	var tree any
-	var err error
-	if !arguments {
-		tree, err = decode(instance, MaxDepth, false)
-	} else if result := p.screen(instance); result != nil {
-		return result, nil
-	} else {
+	if arguments {
 		tree, err = p.decodeArguments(instance)
+	} else {
+		tree, err = decode(instance, MaxDepth, false)
 	}
 	if err != nil {
 		return nil, err
@@ -153,6 +178,13 @@ func (s *Schema) borrow() *program {
 	p := s.copies.Get().(*program)
 	p.meter.start()
 	return p
+}
+
+// restartClock keeps the wait for a large tree out of the time that a check may take.
+func (s *Schema) restartClock(p *program) {
+	if p != s.shared {
+		p.meter.start()
+	}
 }
 
 func (s *Schema) giveBack(p *program) {

@@ -6,6 +6,11 @@ import "slices"
 // property that is meant to be absent, and JSON inside a string, such as "40", where no string is allowed.
 // It returns args itself if it finds neither. The result is still to be checked.
 func (s *Schema) Repair(args []byte) []byte {
+	release, err := s.reserveTree(args)
+	if err != nil {
+		return args
+	}
+	defer release()
 	tree, err := Decode(args)
 	members, isObject := tree.(map[string]any)
 	if err != nil || !isObject {

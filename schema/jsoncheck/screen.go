@@ -1,6 +1,7 @@
 package jsoncheck
 
 import (
+	"bytes"
 	"math"
 	"math/big"
 	"slices"
@@ -32,6 +33,9 @@ type sieve struct {
 	// fields numbers the properties; expected has a bit for each that is required or has a default.
 	fields   map[string]field
 	expected uint64
+	// folded has the folded names of the properties, and other judges all further keys.
+	folded map[string]bool
+	other  *node
 }
 
 type field struct {
@@ -45,15 +49,15 @@ func (n *node) sieve() *sieve {
 		s.lowest = max(integerBound(n.Minimum, 0, math.MinInt64), integerBound(n.ExclusiveMinimum, 1, math.MinInt64))
 		s.highest = min(integerBound(n.Maximum, 0, math.MaxInt64), integerBound(n.ExclusiveMaximum, -1, math.MaxInt64))
 		s.fields = make(map[string]field, len(n.properties))
-		folded := map[string]bool{}
+		s.folded, s.other = map[string]bool{}, n.additional
 		for name, property := range n.properties {
 			bit := uint64(1) << len(s.fields)
-			s.fields[name], folded[fold(name)] = field{property, bit}, true
+			s.fields[name], s.folded[fold(name)] = field{property, bit}, true
 			if _, defaulted := property.fallback(); defaulted || slices.Contains(n.Required, name) {
 				s.expected |= bit
 			}
 		}
-		s.usable = !n.unscreened && n.Always == nil && len(n.tuple) == 0 && len(folded) == len(s.fields) && len(s.fields) <= 64 &&
+		s.usable = !n.unscreened && n.Always == nil && len(n.tuple) == 0 && len(s.folded) == len(s.fields) && len(s.fields) <= 64 &&
 			!slices.ContainsFunc(n.Required, func(name string) bool { return n.properties[name] == nil })
 	})
 	return &n.sieved
@@ -73,7 +77,7 @@ func integerBound(limit *big.Rat, step, none int64) int64 {
 // screen returns what the full check would make of arguments, key order aside, or nil if it cannot tell.
 func (p *program) screen(args []byte) []byte {
 	root := p.nodes[0]
-	if p.scoped || !root.sieve().usable || len(root.properties) == 0 || !root.takes("object") {
+	if p.scoped || !root.sieve().usable || !root.takes("object") {
 		return nil
 	}
 	d := newDecoder(args, MaxDepth, true)
@@ -88,7 +92,7 @@ func (p *program) screen(args []byte) []byte {
 	out := append(make([]byte, 0, len(args)+128), args[:d.tokens.InputOffset()-1]...)
 	for _, f := range p.rootDefaults() {
 		if seen&f.bit == 0 {
-			if seen != 0 {
+			if !bytes.HasSuffix(bytes.TrimRight(out, jsonSpace), []byte("{")) {
 				out = append(out, ',')
 			}
 			out, seen = append(out, f.member...), seen|f.bit
@@ -122,9 +126,13 @@ func (p *program) rootDefaults() []rootDefault {
 
 func (p *program) screenValue(d *decoder, n *node, depth int) bool {
 	kind := d.tokens.PeekKind()
-	if n == nil || !n.sieve().usable || kind == '{' && len(n.properties) == 0 || depth >= MaxDepth {
-		value, err := d.value(depth)
-		return err == nil && (n == nil || p.passes(n, value))
+	if n == nil || n.Always != nil {
+		_, err := d.small(depth, true)
+		return err == nil && (n == nil || *n.Always)
+	}
+	if !n.sieve().usable || depth >= MaxDepth {
+		value, err := d.small(depth, false)
+		return err == nil && p.passes(n, value)
 	}
 	switch kind {
 	case '{':
@@ -166,13 +174,24 @@ func (p *program) screenObject(d *decoder, s *sieve, depth int) (seen uint64, ok
 	if d.tokens.PeekKind() != '{' || !d.skip() {
 		return 0, false
 	}
+	var others map[string]bool
 	for d.tokens.PeekKind() != '}' {
 		key, err := d.tokens.ReadValue()
 		if err != nil {
 			return 0, false
 		}
 		f, declared := s.fields[unquote(key)]
-		if !declared || seen&f.bit != 0 || !p.screenValue(d, f.node, depth) {
+		if !declared {
+			folded := fold(unquote(key))
+			if s.folded[folded] || others[folded] || len(others) >= screenRoom {
+				return 0, false
+			}
+			if others == nil {
+				others = map[string]bool{}
+			}
+			others[folded], f.node = true, s.other
+		}
+		if seen&f.bit != 0 || !p.screenValue(d, f.node, depth) {
 			return 0, false
 		}
 		seen |= f.bit
