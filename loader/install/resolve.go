@@ -191,7 +191,7 @@ func (r *resolver) keep(ctx context.Context, update *facts, why string) (*facts,
 	req.goal = keepLocked
 	f, err := r.resolve(ctx, req)
 	if err == nil {
-		f.notices, f.notes = update.notices, append(update.notes, why)
+		f.notices, f.notes = update.notices, slices.Concat(update.notes, []string{why})
 	}
 	return f, err
 }
