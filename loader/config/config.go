@@ -1,5 +1,5 @@
 // Package config reads and edits openclaw.yaml, which says what the operator wants to run.
-// Start at [Load]; [Config.PluginConfig] gives one plugin its settings, and [Edit] changes the file.
+// Start at [Load]; [Config.PluginConfig] gives one plugin its settings, and [Config.Set] changes the file.
 package config
 
 import (

@@ -45,7 +45,19 @@ func (m *Mirror) finish(d *decoder, written yamlnode.Pair) {
 	m.From, m.To = prefix("from"), prefix("to")
 }
 
+// refuseBlank refuses a limit with nothing after its colon, as when a list's last item is deleted.
+// Read as not set, it would allow everything.
+func (d *decoder) refuseBlank(limit yamlnode.Pair, path ...string) {
+	if limit.Key != nil && yamlnode.IsNull(limit.Value) {
+		d.Add(limit.Key, "bad-value", FormatKey(path)+" has no value",
+			"give it one ([] is an empty list), or remove the key to set no limit")
+	}
+}
+
 func (*Policy) finish(d *decoder, written yamlnode.Pair) {
+	for _, p := range yamlnode.Pairs(written.Value) {
+		d.refuseBlank(p, "policy", p.Key.Value)
+	}
 	check := func(key, want string, valid func(string) bool) {
 		for _, item := range items(yamlnode.Child(written.Value, key)) {
 			if !valid(item.Value) {
@@ -83,6 +95,7 @@ func (*Caller) finish(d *decoder, written yamlnode.Pair) {
 }
 
 func (a *Agent) finish(d *decoder, written yamlnode.Pair) {
+	d.refuseBlank(yamlnode.Member(written.Value, "tools"), "agents", written.Key.Value, "tools")
 	// Here a bare ~ is the home folder, and not YAML's null.
 	if n := yamlnode.Child(written.Value, "workspace"); n != nil && n.Value == "~" {
 		a.Workspace = "~"
