@@ -43,7 +43,12 @@ func echoThrough(host *loader.Host, args []byte) func(int) error {
 // raceLibraries returns our series, then the peers' in the order given.
 func (b *bench) raceLibraries(work string, callers, size int, measure func(load.Result) float64, peers ...string) []series {
 	host := b.open(loader.Options{Home: b.home("", nil, echoManifest())})
-	contenders := []contender{loaded(work, callers, measure, echoThrough(host, echo.Document(size)))}
+	ours := loaded(work, callers, measure, echoThrough(host, echo.Document(size)))
+	return b.alternate(append([]contender{ours}, b.driven(callers, size, measure, peers...)...)...)
+}
+
+// driven gives a contender for each library, which runs with its client in a process of its own.
+func (b *bench) driven(callers, size int, measure func(load.Result) float64, peers ...string) (contenders []contender) {
 	for _, peer := range peers {
 		contenders = append(contenders, contender{peer, func() float64 {
 			var result load.Result
@@ -51,14 +56,14 @@ func (b *bench) raceLibraries(work string, callers, size int, measure func(load.
 			return measure(result)
 		}})
 	}
-	return b.alternate(contenders...)
+	return contenders
 }
 
 var libraries = []string{"MCP go-sdk", "mcp-go", "go-plugin net/rpc", "go-plugin gRPC"}
 
 func benchCall(b *bench) {
 	all := b.raceLibraries("100 B, 16 callers", 16, small, rate, libraries...)
-	b.compare(perSecond, 2, all[0], all[3:]...)
+	b.compare(perSecond, 8, all[0], all[3:]...)
 	b.compare(perSecond, 6, all[0], all[1:3]...)
 }
 
@@ -70,5 +75,5 @@ func benchLatency(b *bench) {
 
 func benchLarge(b *bench) {
 	all := b.raceLibraries("1 MiB, one caller, p50", 1, large, median, libraries[:2]...)
-	b.compare(us, 5, all[0], all[1:]...)
+	b.compare(us, 10, all[0], all[1:]...)
 }

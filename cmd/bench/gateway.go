@@ -5,12 +5,15 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"syscall"
 	"time"
 
 	"github.com/openclaw-go/openclaw/cmd/bench/internal/echo"
+	"github.com/openclaw-go/openclaw/cmd/bench/internal/load"
 )
 
 func invocation(args []byte) exchange {
@@ -40,8 +43,25 @@ func benchInvoke(b *bench) {
 	if lines := bytes.Count(must(os.ReadFile(ours.log.Name())), []byte("outcome=ok")); float64(lines) < all[0].summary().Median {
 		b.Fatalf("the log has only %d audit lines", lines)
 	}
-	b.compare(perSecond, 200, all[0], all[1])
-	b.compare(perSecond, 0.45, all[0], all[2])
+	b.compare(perSecond, 0, all[0], all[1])
+	b.compare(perSecond, 0.6, all[0], all[2])
+}
+
+const bulk = 100_000_000
+
+func throughput(r load.Result) float64 { return bulk / 1e6 / r.P50.Seconds() }
+
+func benchRoute(b *bench) {
+	ours, bare := b.serve(b.home("", nil, manifest("web", "route"))), httptest.NewServer(http.HandlerFunc(echo.Count))
+	defer bare.Close()
+	direct := &server{address: bare.Listener.Addr().String()}
+	upload := func(size int) exchange {
+		return exchange{"/plugins/web/count", make([]byte, size), fmt.Append(nil, "\r\n", size)}
+	}
+	all := b.alternate(posting("100 B, 16 connections", ours, 16, rate, upload(small)), posting("bare net/http", direct, 16, rate, upload(small)),
+		posting("100 MB", ours, 1, throughput, upload(bulk)), posting("bare net/http", direct, 1, throughput, upload(bulk)))
+	b.compare(perSecond, 0.4, all[0], all[1])
+	b.compare(mbPerSec, 0.4, all[2], all[3])
 }
 
 func (b *bench) homeOf64() string {

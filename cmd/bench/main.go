@@ -26,12 +26,13 @@ type row struct {
 var table = []row{
 	{"call", benchCall}, {"latency", benchLatency}, {"large", benchLarge}, {"invoke", benchInvoke}, {"start", benchStart},
 	{"list", benchList}, {"install", benchInstall}, {"noop", benchNoop}, {"validate", benchValidate},
+	{"mcp", benchMCP}, {"guarded", benchGuarded}, {"route", benchRoute},
 	{"servers", benchServers}, {"first", benchFirst}, {"upstream", benchUpstream},
 }
 
 // width has the other features, timed by themselves or against their own small case.
 var width = []row{
-	{"interfaces", benchInterfaces}, {"hooks", benchHooks}, {"routes", benchRoutes}, {"relay", benchRelay}, {"channels", benchChannels},
+	{"interfaces", benchInterfaces}, {"hooks", benchHooks}, {"relay", benchRelay}, {"channels", benchChannels},
 	{"sessions", benchSessions}, {"idle", benchIdle}, {"plugins", benchPlugins}, {"tools", benchTools},
 	{"publish", benchPublish}, {"review", benchReview}, {"search", benchSearch}, {"tags", benchTags}, {"pull", benchPull},
 	{"callers", benchCallers},

@@ -28,7 +28,9 @@ func setUpAndIsolate() error {
 	}
 	defer os.RemoveAll(folder)
 	fmt.Fprintln(os.Stderr, "building, and installing the peers")
-	for name, source := range map[string]string{"openclaw": "cmd/openclaw", "plugin": "cmd/bench/internal/plugin", "peers": "cmd/bench/peers"} {
+	for name, source := range map[string]string{
+		"openclaw": "cmd/openclaw", "guard": "manifests/guard", "plugin": "cmd/bench/internal/plugin", "peers": "cmd/bench/peers",
+	} {
 		build := exec.Command("go", "build", "-C", source, "-trimpath", "-ldflags=-s -w", "-o", filepath.Join(folder, name))
 		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 		if err := build.Run(); err != nil {

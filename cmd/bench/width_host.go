@@ -94,23 +94,6 @@ func benchHooks(b *bench) {
 	}
 }
 
-const bulk = 100_000_000
-
-func throughput(r load.Result) float64 { return bulk / 1e6 / r.P50.Seconds() }
-
-func benchRoutes(b *bench) {
-	ours, bare := b.serve(b.home("", nil, manifest("web", "route"))), httptest.NewServer(http.HandlerFunc(echo.Count))
-	defer bare.Close()
-	direct := &server{address: bare.Listener.Addr().String()}
-	upload := func(size int) exchange {
-		return exchange{"/plugins/web/count", make([]byte, size), fmt.Append(nil, "\r\n", size)}
-	}
-	all := b.alternate(posting("100 B, 16 connections", ours, 16, rate, upload(small)), posting("bare net/http", direct, 16, rate, upload(small)),
-		posting("100 MB", ours, 1, throughput, upload(bulk)), posting("bare net/http", direct, 1, throughput, upload(bulk)))
-	b.compare(perSecond, 0, all[0], all[1])
-	b.compare(mbPerSec, 0, all[2], all[3])
-}
-
 func benchRelay(b *bench) {
 	body := make([]byte, bulk)
 	origin := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
