@@ -76,7 +76,8 @@ func (a *app) printCallerConfig(name, agent string) error {
 		Headers map[string]string `json:"headers"`
 	}
 	return a.printJSON(mcpServers(server{
-		"http", "http://" + net.JoinHostPort(host, port) + "/mcp?agent=" + agent, map[string]string{"Authorization": "Bearer " + token},
+		"http", "http://" + net.JoinHostPort(host, port) + "/mcp?agent=" + agent,
+		map[string]string{"Authorization": "Bearer " + token},
 	}))
 }
 

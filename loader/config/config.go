@@ -129,7 +129,7 @@ type Model struct {
 	// Params is a JSON object of more fields for each request, or nil.
 	Params json.RawMessage
 
-	params *yaml.Node `key:"params"`
+	_ *yaml.Node `key:"params"`
 }
 
 // Channel says who may write to an agent through a channel, and what that agent can then call.

@@ -20,7 +20,10 @@ func (c *Config) finish(d *decoder, written yamlnode.Pair) {
 			delete(c.Agents, p.Key.Value)
 		}
 	}
-	c.Agents[MainAgent], c.Policy.writtenIn = c.Agents[MainAgent], c
+	if _, listed := c.Agents[MainAgent]; !listed {
+		c.Agents[MainAgent] = Agent{}
+	}
+	c.Policy.writtenIn = c
 }
 
 // finish refuses a rule that can match no repository, since a plugin would then be taken from anyone without a word.
@@ -75,7 +78,9 @@ func (*Policy) finish(d *decoder, written yamlnode.Pair) {
 			return slices.Contains([]schema.Access{schema.AccessNone, schema.AccessRead, schema.AccessWrite}, schema.Access(text))
 		})
 	}
-	check("hooks", "the names of hooks, such as after_tool_call", func(text string) bool { return schema.HookName(text).Exists() })
+	check("hooks", "the names of hooks, such as after_tool_call", func(text string) bool {
+		return schema.HookName(text).Exists()
+	})
 }
 
 func (g *Gateway) finish(d *decoder, written yamlnode.Pair) {

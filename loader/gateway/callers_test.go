@@ -224,19 +224,19 @@ func TestRemovingACallerEndsWhatItHasOpen(t *testing.T) {
 	r := start(t, team+twin, 0)
 	removed, kept := r.openMCP("twin"), r.openMCP("support")
 	r.begins(r.listIn(removed, "twin"), "200")
-	var streams []*http.Response
+	var streams []io.Reader
 	for line, header := range map[string]string{"GET /mcp": removed, "GET /plugins/web/events": "X: none"} {
 		stream, err := r.send(line, nil, as("twin"), header, "Accept: text/event-stream")
 		r.Check(err)
 		defer stream.Body.Close()
 		r.begins(stream.Status, "200")
-		streams = append(streams, stream)
+		streams = append(streams, stream.Body)
 	}
 
 	// A mistake in another entry does not keep the caller in.
 	r.Configure(team + "    broken: {token: '${NOT_SET}', agents: [ops]}\n")
 	for _, stream := range streams {
-		_, _ = io.Copy(io.Discard, stream.Body)
+		_, _ = io.Copy(io.Discard, stream)
 	}
 	r.Eventually("its agent session to end", func() bool { return r.Host.Sessions() == 0 })
 	r.begins(r.listIn(removed, "twin"), unauthorized)

@@ -77,10 +77,12 @@ func (d configDiff) policy() {
 	was, is := d.before.config.Policy, d.after.config.Policy
 	looser := is.Loosens(was)
 	for _, key := range looser {
-		d.say(policyLoosened, []string{"policy", key}, "%s allows more: it is %s, and was %s", "policy."+key, is.Describe(key), was.Describe(key))
+		d.say(policyLoosened, []string{"policy", key}, "%s allows more: it is %s, and was %s",
+			"policy."+key, is.Describe(key), was.Describe(key))
 	}
 	for _, key := range missingFrom(looser, was.Loosens(is)) {
-		d.say(settingChanged, []string{"policy", key}, "%s allows less: it is %s, and was %s", "policy."+key, is.Describe(key), was.Describe(key))
+		d.say(settingChanged, []string{"policy", key}, "%s allows less: it is %s, and was %s",
+			"policy."+key, is.Describe(key), was.Describe(key))
 	}
 }
 
