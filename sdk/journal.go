@@ -97,9 +97,12 @@ func (j *Journal) Seen(position int64) bool { return slices.Contains(j.file.late
 // Full reports whether 1,000 messages and replies are waiting. Ask once the journal has started.
 func (j *Journal) Full() bool { return j.file.latest().size() >= maxBacklog }
 
+// Load reads what is stored, as Start does. A channel with several journals loads them all before it starts any.
+func (j *Journal) Load() error { return j.file.refresh() }
+
 // Start begins to work through what is stored, until ctx ends.
 func (j *Journal) Start(ctx context.Context) error {
-	if err := j.file.refresh(); err != nil {
+	if err := j.Load(); err != nil {
 		return err
 	}
 	run := newJournalRun(ctx, j)

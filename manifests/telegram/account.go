@@ -25,15 +25,20 @@ type account struct {
 	serverErrors map[string]int
 }
 
-func startAccount(ctx context.Context, api *sdk.API, name string, b bot) (*account, error) {
-	a := &account{name: name, log: api.Logger.With("account", name), bot: b, running: ctx, serverErrors: map[string]int{}}
+func openAccount(api *sdk.API, name string, b bot) (*account, error) {
+	a := &account{name: name, log: api.Logger.With("account", name), bot: b, serverErrors: map[string]int{}}
 	a.status.Store(&sdk.AccountStatus{Account: name, Detail: "connecting"})
 	a.journal = api.NewJournal(sdk.JournalOptions{Name: "bot-" + b.key(), Account: name, Transmit: a.transmit})
+	return a, a.journal.Load()
+}
+
+func (a *account) start(ctx context.Context) error {
 	if err := a.journal.Start(ctx); err != nil {
-		return nil, err
+		return err
 	}
+	a.running = ctx
 	a.polling.Go(a.poll)
-	return a, nil
+	return nil
 }
 
 // wait returns once a stopped account has written its last to the journal.

@@ -70,7 +70,7 @@ func (c *channel) Start(ctx context.Context) error {
 	}
 	var accounts []*account
 	for _, name := range slices.Sorted(maps.Keys(bots)) {
-		a, err := startAccount(ctx, c.api, name, bots[name])
+		a, err := openAccount(c.api, name, bots[name])
 		if err != nil {
 			return err
 		}
@@ -79,6 +79,11 @@ func (c *channel) Start(ctx context.Context) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.accounts = accounts
+	for _, a := range accounts {
+		if err := a.start(ctx); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
