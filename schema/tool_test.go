@@ -27,12 +27,12 @@ func TestToolKeysInTheCanonicalForm(t *testing.T) {
 func TestToolKeyFaults(t *testing.T) {
 	with := func(members string) string { return cueHead + "tools: t: {" + members + "}" }
 	checkFaults(t, "plugin.cue", [][]string{
-		{with(`#ouput: n: int`), `2:*: #ouput is not published; did you mean "#output"? *`},
+		{with(`#outptu: n: int`), `2:*: #outptu is not published; did you mean "#output"? *`},
 		{with(`#inptu: n: int`), `2:*: #inptu is not published; did you mean "#input"? *`},
 		{with(`#output: n: int, outputSchema: {}`), `2:*: #output and outputSchema say the same thing*`},
 		{with(`output: {}`), `2:*: tools.t.output: unknown key; write outputSchema *`},
 		{with(`outputSchema: type: "array"`), `2:*: tools.t.outputSchema.type: must be "object"*`},
-		{with(`outputSchema: requried: []`), `2:*: tools.t.outputSchema.requried: *[invalid-schema]`},
+		{with(`outputSchema: requirde: []`), `2:*: tools.t.outputSchema.requirde: *[invalid-schema]`},
 		{with(`timeout: "0s"`), `2:*: tools.t.timeout: must be a duration above zero*`},
 		{with(`readOnly: true, destructive: true`), `2:*: tools.t.destructive: a read-only tool destroys nothing*`},
 	})

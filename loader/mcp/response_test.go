@@ -127,7 +127,7 @@ func TestSilentStreamsAndSlowCallsAreKeptAlive(t *testing.T) {
 		return lines
 	}
 	awaitKeepAlives(quick.listen(id))
-	slow := awaitKeepAlives(quick.send(http.MethodPost, id, strings.Replace(waitCall, "wait", "await", 1)).Body)
+	slow := awaitKeepAlives(quick.send(http.MethodPost, id, strings.Replace(waitCall, "wait", "await", 1)).Body) //nolint:bodyclose // send closes it
 	release()
 	rest, err := io.ReadAll(slow)
 	r.Check(err)
