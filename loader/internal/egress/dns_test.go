@@ -101,9 +101,8 @@ func TestBehindAProxyAStandInCarriesTheName(t *testing.T) {
 func TestAnswersAreBounded(t *testing.T) {
 	var a answers
 	first := a.standIn("first")
-	for i := range maxAnswers {
-		a.remember(fmt.Sprint(i), netip.IPv6Loopback())
-	}
+	a.given = append(a.given, make([]answer, maxAnswers-1)...)
+	a.remember("one too many", netip.IPv6Loopback())
 	if len(a.given) != maxAnswers || a.names(first) != nil {
 		t.Errorf("it holds %d answers, with %v", len(a.given), a.names(first))
 	}

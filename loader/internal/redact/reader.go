@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"errors"
 	"io"
 )
 
@@ -34,7 +35,7 @@ func (r *reader) Read(p []byte) (int, error) {
 		n, r.err = r.from.Read(p)
 		r.window = append(r.window, p[:n]...)
 		end := len(r.window)
-		if r.err != io.EOF {
+		if !errors.Is(r.err, io.EOF) {
 			end = max(r.passed, end-r.redactor.unfinished(r.window))
 		}
 		r.ready.Write(r.redactor.part(r.window, r.passed, end))

@@ -85,7 +85,7 @@ func TestUnderAHardenedSystemdUnit(t *testing.T) {
 		unix.SYS_SOCKET: allowIf(unix.EAFNOSUPPORT, equal(0, unix.AF_INET, unix.AF_INET6, unix.AF_UNIX)),
 		unix.SYS_MMAP:   choose(fail(unix.EPERM), allow(), masked(2, writeAndRun, writeAndRun)),
 	}
-	// SystemCallFilter=~@privileged @resources @debug @ipc @mount ends a process for these.
+	// SystemCallFilter=~@privileged @resources @debug @mount ends a process for these, and some units deny process_vm_* too.
 	for _, number := range []uint32{
 		unix.SYS_CAPSET, unix.SYS_SETUID, unix.SYS_SETGROUPS, unix.SYS_SETRLIMIT, unix.SYS_SETPRIORITY, unix.SYS_SCHED_SETAFFINITY,
 		unix.SYS_PTRACE, unix.SYS_PIDFD_GETFD, unix.SYS_PROCESS_VM_READV, unix.SYS_PROCESS_VM_WRITEV, unix.SYS_MOUNT, unix.SYS_BPF,
