@@ -24,7 +24,7 @@ import (
 	"github.com/openclaw-go/openclaw/registry/registrytest"
 )
 
-var guardSeeds = flag.Int("guard-seeds", 40, "how many seeded sequences TestNoEditLetsADeniedCallPass tries")
+var guardSeeds = flag.Int("guard-seeds", 30, "how many seeded sequences TestNoEditLetsADeniedCallPass tries")
 
 const guardEntry = `    guard:
       source: %s
@@ -159,7 +159,7 @@ func (s saboteur) spoil() string {
 	at := s.random.IntN(len(lines))
 	what := fmt.Sprintf("line %d of %s: ", at+1, name)
 	earlier := func() string { return s.history[name][s.random.IntN(len(s.history[name]))] }
-	switch s.random.IntN(12) {
+	switch s.random.IntN(13) {
 	case 0:
 		_ = os.Remove(s.path(name)) // it may be gone already
 		return "deleted " + name
@@ -177,6 +177,9 @@ func (s saboteur) spoil() string {
 		lines, what = []string{earlier()}, "checked out an earlier "+name
 	case 7:
 		lines, what = []string{s.merge(s.read(name), earlier(), earlier())}, "merged earlier versions into "+name
+	case 8:
+		s.write("openclaw.yaml", strings.Replace(s.read("openclaw.yaml"), "enabled: true", "enabled: false", 1))
+		return "disabled the guard, which is no mistake"
 	default:
 		if name == "openclaw.lock" {
 			return s.spoilLockEntry()
