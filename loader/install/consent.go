@@ -33,7 +33,8 @@ func (p Permit) Has(other Permit) bool { return p&other == other }
 // Flags lists the command-line flags that give p.
 func (p Permit) Flags() []string {
 	var flags []string
-	for i, flag := range []string{"--yes", "--allow-unsigned", "--allow-signer-change", "--no-sandbox", "--yes", "--allow-withdrawn"} {
+	byBit := []string{"--yes", "--allow-unsigned", "--allow-signer-change", "--no-sandbox", "--yes", "--allow-withdrawn"}
+	for i, flag := range byBit {
 		if p.Has(1<<i) && !slices.Contains(flags, flag) {
 			flags = append(flags, flag)
 		}

@@ -54,7 +54,8 @@ func clash(s *step, owner string, name installed.Name, prefix string) error {
 	if other == prefix {
 		other = fmt.Sprintf("%.29s_2_", other[:len(other)-1])
 	}
-	return fmt.Errorf("%s and %s both declare the %s %q; to have both, give this one's names a prefix with `%s`, or else run `%s`",
+	return fmt.Errorf("%s and %s both declare the %s %q; "+
+		"to have both, give this one's names a prefix with `%s`, or else run `%s`",
 		s.ID, owner, name.Kind, name.Text,
 		diag.Command("install", s.anywhere.String(), "--as", s.ID, "--prefix", other), diag.Command("uninstall", owner))
 }

@@ -19,7 +19,7 @@ import (
 type Toggle struct {
 	Names []string
 	On    bool
-	// ToolsOnly settles a name that is both a plugin's and a tool's.
+	// ToolsOnly takes a name that is both a plugin's and a tool's for the tool.
 	ToolsOnly bool
 }
 
@@ -48,7 +48,8 @@ func (r Toggle) Apply(ctx context.Context, cfg *config.Config) (outcomes []Toggl
 			if settings, configured := now.Plugins[name]; lockErr == nil {
 				outcome, err = r.apply(editor, set, name)
 			} else if err = lockErr; configured && !r.ToolsOnly { // a plugin can be switched without the lock
-				outcome, err = r.switchPlugin(editor, &installed.Plugin{ID: name, Settings: settings, Configured: true, Enabled: settings.Enabled})
+				p := &installed.Plugin{ID: name, Settings: settings, Configured: true, Enabled: settings.Enabled}
+				outcome, err = r.switchPlugin(editor, p)
 			}
 			if err != nil {
 				return err
@@ -91,7 +92,8 @@ func (r Toggle) switchPlugin(editor *configfile.Editor, p *installed.Plugin) (To
 	outcome := Toggled{Kind: "plugin", Name: p.ID, Enabled: r.On, Changed: p.Enabled != r.On || !p.Configured}
 	if !p.Configured && r.On && p.Guards() {
 		return outcome, fmt.Errorf("the entry of %s has left the config, so its hooks would run without the settings "+
-			"that they had; put the entry back, or run `%s`", p.ID, installed.InstallCommand(p.Locked.Source, p.ID, p.Locked.Plugin))
+			"that they had; put the entry back, or run `%s`",
+			p.ID, installed.InstallCommand(p.Locked.Source, p.ID, p.Locked.Plugin))
 	}
 	if !p.Configured && p.Locked.Plugin != "" {
 		if err := editor.Set(config.EntryPath(p.ID, "plugin"), p.Locked.Plugin); err != nil {

@@ -3,6 +3,7 @@ package install
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -50,7 +51,8 @@ func (in *Installer) Uninstall(ctx context.Context, purge bool, ids ...string) (
 	}
 	used, err := usesBeside(set.Config, ids)
 	if err != nil {
-		return changes, about(strings.Join(ids, ", ")+" is uninstalled, but not purged, because it is not known what is in use", err)
+		return changes, fmt.Errorf("%s is uninstalled, but not purged, because it is not known what is in use: %w",
+			strings.Join(ids, ", "), err)
 	}
 	for _, c := range changes {
 		err = errors.Join(err, about(c.ID+" is uninstalled, but not purged", removeLeftovers(set.Config, c, used)))

@@ -77,7 +77,9 @@ func readUninstalled(cfg *config.Config, id string) ([]uninstalled, error) {
 func recordUninstalled(cfg *config.Config, editor *configfile.Editor, c *Change) error {
 	leaving := uninstalled{Source: cmp.Or(cfg.Plugins[c.ID].Source, cfg.PluginID(c.ID))}
 	if old := c.Old; old != nil {
-		leaving = uninstalled{Plugin: old.Plugin, Source: old.Source, Version: old.Version, Signer: old.Signer, Inherits: old.Inherits}
+		leaving = uninstalled{
+			Plugin: old.Plugin, Source: old.Source, Version: old.Version, Signer: old.Signer, Inherits: old.Inherits,
+		}
 	}
 	if settings := editor.Get(config.EntryPath(c.ID, "config")...); settings != nil {
 		text, err := yaml.Marshal(settings)

@@ -98,7 +98,8 @@ var (
 type MemoryError struct{ CeilingMiB, UsedMiB int }
 
 func (e *MemoryError) Error() string {
-	return fmt.Sprintf("ended for using %d MiB of memory, over its ceiling of %d MiB; to allow more, the manifest needs permissions: memoryMiB: %d",
+	return fmt.Sprintf("ended for using %d MiB of memory, over its ceiling of %d MiB; "+
+		"to allow more, the manifest needs permissions: memoryMiB: %d, or its entry in the config needs memoryMiB",
 		e.UsedMiB, e.CeilingMiB, max(2*e.CeilingMiB, e.UsedMiB))
 }
 
