@@ -11,8 +11,8 @@ import (
 // ConfigPath leads into a plugin's config. The step * is any key or item.
 type ConfigPath []string
 
-// ParseConfigPath reads a dotted path such as accounts.*.host.
-func ParseConfigPath(dotted string) (ConfigPath, error) {
+// parseConfigPath reads a dotted path such as accounts.*.host.
+func parseConfigPath(dotted string) (ConfigPath, error) {
 	path := strings.Split(dotted, ".")
 	if len(path) > maxDepth {
 		return nil, fmt.Errorf("a config path may have %d steps at most", maxDepth)

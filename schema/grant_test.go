@@ -34,7 +34,7 @@ func TestParseNetworkGrant(t *testing.T) {
 
 func TestSelect(t *testing.T) {
 	tree, _ := jsoncheck.Decode([]byte(`{"accounts":{"b":{"hosts":["x","y"]},"a":{"hosts":["z"]},"c":1}}`))
-	key, _ := ParseConfigPath("accounts.*.hosts.*")
+	key, _ := parseConfigPath("accounts.*.hosts.*")
 	if got, want := fmt.Sprint(key.Select(tree)), "[{accounts.a.hosts.0 z} {accounts.b.hosts.0 x} {accounts.b.hosts.1 y}]"; got != want {
 		t.Errorf("got %s", got)
 	}

@@ -202,7 +202,7 @@ func replacePlaceholders(text string, fill func(placeholder) (string, error)) (s
 		name, after, closed := strings.Cut(after, "}")
 		p := placeholder{name: name}
 		if key, isSetting := strings.CutPrefix(name, "config."); isSetting && !strings.Contains(key, "*") {
-			p.setting, _ = ParseConfigPath(key)
+			p.setting, _ = parseConfigPath(key)
 		}
 		if !closed || p.setting == nil && name != workspacePlaceholder && name != stateDirPlaceholder {
 			return "", fmt.Errorf("%.100q is not a placeholder", "${"+name+"}")

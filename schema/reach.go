@@ -104,7 +104,7 @@ func parseConfigReference(text string) (ConfigPath, error) {
 	if !opened || !closed {
 		return nil, errors.New("write ${config.KEY} with nothing around it")
 	}
-	return ParseConfigPath(key)
+	return parseConfigPath(key)
 }
 
 // resolveFiles ignores defaults: a plugin cannot choose a path for itself.

@@ -70,7 +70,7 @@ func (r *rules) checkTimeout(path []string, timeout string) {
 }
 
 func (r *rules) checkSecret(path []string, secret string) {
-	key, err := ParseConfigPath(secret)
+	key, err := parseConfigPath(secret)
 	if err != nil {
 		r.add(path, "invalid-value", err.Error(), "")
 		return

@@ -152,13 +152,22 @@ func (f *forge) leftToSet(name string) string {
 	return ""
 }
 
+func needSlowPipelines(t *testing.T) {
+	if os.Getenv("OPENCLAW_TEST_PIPELINES") == "" {
+		t.Skip("run .ci/full pipelines")
+	}
+}
+
 func TestScaffoldedPipelines(t *testing.T) {
 	for _, ci := range []string{"github", "gitlab"} {
 		t.Run(ci, func(t *testing.T) {
-			if ci == "gitlab" && os.Getenv("OPENCLAW_TEST_PIPELINES") == "" {
-				t.Skip("set OPENCLAW_TEST_PIPELINES=1, or run .ci/full pipelines")
+			if ci == "gitlab" {
+				needSlowPipelines(t)
 			}
 			f := newForge(t, ci, "go mod init example.com/plugins; openclaw init greeter")
+			if ci == "gitlab" {
+				f.sh(registrytest.Need(t, "check-jsonschema") + " --builtin-schema vendor.gitlab-ci .gitlab-ci.yml")
+			}
 			f.set("OPENCLAW_COMMIT", "")
 			says(t, f.run("main", "any"), "set OPENCLAW_COMMIT")
 			f.configure()
@@ -181,6 +190,44 @@ func TestScaffoldedPipelines(t *testing.T) {
 			f.push("lock", "touch openclaw.yaml; openclaw --config openclaw.yaml install --yes "+f.prefix+"/greeter")
 			says(t, f.run("lock", ""), "signer-changed", "!not-verified")
 			says(t, f.run("lock", "review", "OPENCLAW_REGISTRY_PASSWORD"), "not-verified")
+		})
+	}
+}
+
+// nodePlugin leaves a repository with no Go in it, and one Node server.
+const nodePlugin = `scaffold() {
+openclaw init quiet "$@"
+rm -r quiet/* third_party
+cd quiet
+echo '{"apiVersion": "openclaw.plugin/v1", "id": "quiet", "version": "0.1.0", "description": "Says nothing.",
+  "mcp": {"runtime": "node", "entry": "index.js"}, "tools": {"hush": {}}}' > plugin.json
+echo '{"name": "quiet", "scripts": {"test": "node --check index.js"}}' > package.json
+echo '{"name": "quiet", "lockfileVersion": 3, "packages": {"": {"name": "quiet"}}}' > package-lock.json
+cat > index.js <<'END'
+require("readline").createInterface({input: process.stdin}).on("line", line => {
+  const {id, method, params} = JSON.parse(line)
+  const greeting = {protocolVersion: params?.protocolVersion, capabilities: {tools: {}}, serverInfo: {name: "quiet", version: "1"}}
+  const tools = [{name: "hush", inputSchema: {type: "object"}}]
+  if (id !== undefined) console.log(JSON.stringify({jsonrpc: "2.0", id, result: method === "initialize" ? greeting : {tools}}))
+})
+END
+}
+scaffold`
+
+func TestScaffoldedPipelinesTakeANodeServer(t *testing.T) {
+	needSlowPipelines(t)
+	for _, ci := range []string{"github", "gitlab"} {
+		t.Run(ci, func(t *testing.T) {
+			f := newForge(t, ci, nodePlugin)
+			f.push("main", "")
+			f.configure()
+			f.push("broken", "echo '}' >> quiet/index.js; openclaw review --base main --fix")
+			says(t, f.run("broken", "test"), "SyntaxError")
+			f.push("good", "echo '// More.' >> quiet/index.js; openclaw review --base main --fix")
+			says(t, f.run("good", ""), "quiet/index.js")
+			f.push("main", "git merge -q good")
+			f.run("main", "")
+			says(t, f.sh("openclaw versions "+f.prefix+"/quiet"), "0.1.1")
 		})
 	}
 }

@@ -39,6 +39,9 @@ func (r Report) writeMarkdown(out *bufio.Writer) {
 
 func (s section) writeMarkdown(out *bufio.Writer) {
 	fmt.Fprintf(out, "\n### %s\n", s.title("→").markdown())
+	if s.ID != "" && s.File != "" && s.findings != nil {
+		fmt.Fprintf(out, "\nIn %s:\n", codeSpan(s.File))
+	}
 	last := group(-1)
 	for i, d := range s.findings {
 		switch g := d.group(); {
@@ -82,7 +85,7 @@ func (d Diagnostic) markdown(sectionFile string) string {
 	block := func(language string, lines []string) {
 		text := notCommand(strings.Join(lines, "\n  "))
 		fence := strings.Repeat("`", max(3, longestBackticks(text)+1))
-		fmt.Fprintf(&item, "  %s%s\n  %s\n  %s\n", fence, language, text, fence)
+		fmt.Fprintf(&item, "\n  %s%s\n  %s\n  %s\n", fence, language, text, fence)
 	}
 	switch {
 	case d.Before+d.After == "":

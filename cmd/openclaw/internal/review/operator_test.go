@@ -116,6 +116,8 @@ func configFixtures(t *testing.T) (fixtures []fixture) {
 		{"{}", "agents: {main: {workspace: '~'}}", `agents.main.workspace is now "~", and was not set [workspace-changed]`},
 		{"channels: {c: {allowFrom: ['1'], tools: [a, b]}}", "channels: {c: {allowFrom: ['*'], tools: [b, a]}}", `channels.c.allowFrom gains * and loses 1 [channel-access-changed]`},
 		{"{}", "limits: {toolTimeout: 5s}", `openclaw.yaml:1:10: cosmetic: limits.toolTimeout is now "5s", and was "1m0s"`},
+		{"agents: {main: {tools: [a]}}", "agents: {main: {}}", `agents.main.tools gains * and loses a [caller-access-changed]`},
+		{entry(""), entry("prefix: x_, memoryMiB: 512"), "[prefix-changed]\n[memory-ceiling-changed]"},
 		{"gateway: {token: a}", "gateway: {token: hunter2}", `gateway.token has another value [exposure-changed]`},
 	} {
 		fixtures = append(fixtures, fixture{"config: " + c[1], with(locked, files{"openclaw.yaml": c[0]}), files{"openclaw.yaml": c[1]}, c[2]})

@@ -43,7 +43,7 @@ func TestANewToolAppearsOnceWithItsArguments(t *testing.T) {
 	commit(t, files{"p/plugin.cue": cue("p", "1.0.0", "")})
 	files{"p/plugin.cue": cue("p", "1.1.0", `tools: explain: {description: "Explains.", inputSchema: {required: ["sql"], properties: {
 		sql: {type: "string", description: "The query."}, options: properties: format: {enum: ["text", "json"], default: "text"}}}}`)}.write(t)
-	const want = "- Can offer the tool `explain`. <sub>line 5, tool-offered</sub>\n  ```text\n  > Explains.\n  ```\n" +
+	const want = "- Can offer the tool `explain`. <sub>line 5, tool-offered</sub>\n\n  ```text\n  > Explains.\n  ```\n" +
 		"  - Argument `options` (any type)\n" +
 		"  - Argument `options.format` (`\"text\"` or `\"json\"`, by default `\"text\"`)\n" +
 		"  - Argument `sql` (string, required): `The query.`\n"
