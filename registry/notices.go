@@ -92,7 +92,9 @@ func (r *Repository) Notices(ctx context.Context, id string, keys ...signature.P
 
 // Signed reads the release under a listed version, and the keys that signed it, as [Verified] orders them.
 // It gives no release and no error if the tag is gone, or holds anything but a valid release of that version.
-func (r *Repository) Signed(ctx context.Context, version string, known ...signature.PublicKey) (*Release, []signature.PublicKey, error) {
+func (r *Repository) Signed(
+	ctx context.Context, version string, known ...signature.PublicKey,
+) (*Release, []signature.PublicKey, error) {
 	release, err := r.Fetch(ctx, Reference{Version: version})
 	if _, invalid := errors.AsType[invalidError](err); invalid || errors.Is(err, ErrNotFound) {
 		return nil, nil, nil

@@ -191,7 +191,9 @@ func (r *Repository) putSignature(ctx context.Context, s Signature) error {
 
 // RemoveSignatures deletes key's signatures of a release or catalog. It returns how many there were,
 // and how many by other keys are left.
-func (r *Repository) RemoveSignatures(ctx context.Context, signed Digest, key signature.PublicKey) (removed, left int, err error) {
+func (r *Repository) RemoveSignatures(
+	ctx context.Context, signed Digest, key signature.PublicKey,
+) (removed, left int, err error) {
 	signatures, err := r.Signatures(ctx, signed)
 	for _, s := range signatures {
 		if s.Verify(signed, key) != nil {

@@ -130,7 +130,8 @@ func (a *app) signCommand() *cobra.Command {
 	keyFlag(cmd, &keyName)
 	cmd.Flags().BoolVar(&all, "all", false, "sign each release that the previous key signed, unless it is withdrawn")
 	rotation.register(cmd, "--all")
-	cmd.Flags().StringVar(&remove, "remove", "", "take the signatures of this public key `file` off every release, or the one that REF names")
+	cmd.Flags().StringVar(&remove, "remove", "",
+		"take the signatures of this public key `file` off every release, or the one that REF names")
 	return a.jsonFlag(cmd)
 }
 
@@ -148,7 +149,9 @@ func (a *app) signAll(ctx context.Context, repository *registry.Repository, p *p
 	return err
 }
 
-func (a *app) removeSignatures(ctx context.Context, repository *registry.Repository, ref registry.Reference, keyFile string) error {
+func (a *app) removeSignatures(
+	ctx context.Context, repository *registry.Repository, ref registry.Reference, keyFile string,
+) error {
 	key, err := signature.ReadPublicKey(keyFile)
 	if err != nil {
 		return err
@@ -174,7 +177,9 @@ func (a *app) removeSignatures(ctx context.Context, repository *registry.Reposit
 	return err
 }
 
-func (a *app) sign(ctx context.Context, repository *registry.Repository, keys *publish.Keys, ref registry.Reference) error {
+func (a *app) sign(
+	ctx context.Context, repository *registry.Repository, keys *publish.Keys, ref registry.Reference,
+) error {
 	release, err := repository.Fetch(ctx, ref)
 	if err != nil {
 		return err

@@ -71,7 +71,9 @@ func (a *app) printVersions(ctx context.Context, cfg *config.Config, client *reg
 }
 
 // noticesAmong gives what the publisher of the highest of versions says. The list is of use without that too.
-func (a *app) noticesAmong(ctx context.Context, cfg *config.Config, in *registry.Repository, versions []string) (n registry.Notices) {
+func (a *app) noticesAmong(
+	ctx context.Context, cfg *config.Config, in *registry.Repository, versions []string,
+) (n registry.Notices) {
 	if len(versions) == 0 {
 		return n
 	}

@@ -78,7 +78,8 @@ func bestOf(
 			return nil, err
 		}
 		attached, err := from.Signatures(ctx, release.Digest)
-		if signers, _ := (registry.Trust{Required: true, Keys: keys}).Signers(release.Digest, attached); len(signers) > 0 || err != nil {
+		signers, _ := registry.Trust{Required: true, Keys: keys}.Signers(release.Digest, attached)
+		if len(signers) > 0 || err != nil {
 			return release, err
 		}
 	}
@@ -113,7 +114,9 @@ func (r *resolver) speakers(
 }
 
 // NoticesOf gives what the publisher of found says about the releases in its repository, as an install would hear it.
-func NoticesOf(ctx context.Context, cfg *config.Config, in *registry.Repository, found *registry.Release) (registry.Notices, error) {
+func NoticesOf(
+	ctx context.Context, cfg *config.Config, in *registry.Repository, found *registry.Release,
+) (registry.Notices, error) {
 	set, err := installed.Open(cfg)
 	if err != nil {
 		return registry.Notices{}, err

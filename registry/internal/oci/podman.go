@@ -39,7 +39,8 @@ func podmanCredentials(registry name.Registry) (authn.Authenticator, error) {
 func podmanFiles() []string {
 	files := []string{os.Getenv("REGISTRY_AUTH_FILE")}
 	home, _ := os.UserHomeDir()
-	for _, dir := range []string{os.Getenv("XDG_RUNTIME_DIR"), cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))} {
+	configDir := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
+	for _, dir := range []string{os.Getenv("XDG_RUNTIME_DIR"), configDir} {
 		if filepath.IsAbs(dir) {
 			files = append(files, filepath.Join(dir, "containers", "auth.json"))
 		}

@@ -68,7 +68,9 @@ func (r *remote) url(resource string) string {
 }
 
 // send makes one request, whose answer is an error unless its status is a success.
-func send(ctx context.Context, via http.RoundTripper, method, url string, header http.Header, body []byte) (*http.Response, error) {
+func send(
+	ctx context.Context, via http.RoundTripper, method, url string, header http.Header, body []byte,
+) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, method, url, nil)
 	if body != nil {
 		req, err = http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))

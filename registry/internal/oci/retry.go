@@ -118,7 +118,8 @@ func (p *persistent) waitInTurn(req *http.Request, asked time.Duration) (*http.R
 	}
 	if !q.warned && asked < time.Second {
 		q.warned = true
-		network.warnf("registry %s limits the rate of requests (429 Too Many Requests); waiting, and sending them one by one", p.host.name)
+		network.warnf("registry %s limits the rate of requests (429 Too Many Requests); waiting, and sending them one by one",
+			p.host.name)
 	}
 	for try := 1; ; try++ {
 		resp, err := p.repeat(req, max(backoff(min(try, 4)), time.Until(askedUntil)))

@@ -87,7 +87,9 @@ func (p *Publisher) openBelow(prefix, name string) (*registry.Repository, error)
 }
 
 // lastCatalog gives the entries of the published index by id, having checked that the key may replace it.
-func (p *Publisher) lastCatalog(ctx context.Context, home *registry.Repository) (map[string]registry.CatalogEntry, error) {
+func (p *Publisher) lastCatalog(
+	ctx context.Context, home *registry.Repository,
+) (map[string]registry.CatalogEntry, error) {
 	key, err := p.publicKey(home)
 	if err != nil {
 		return nil, err
@@ -134,7 +136,9 @@ func (p *Publisher) catalogTargets(
 
 // listing describes the publisher's highest stable release that is not withdrawn or, without any, the folder's
 // own version. It gives nil if that is withdrawn too.
-func listing(ctx context.Context, in rotationTarget, last registry.CatalogEntry, key signature.PublicKey) (*registry.CatalogEntry, error) {
+func listing(
+	ctx context.Context, in rotationTarget, last registry.CatalogEntry, key signature.PublicKey,
+) (*registry.CatalogEntry, error) {
 	// A cached list of tags may lack the newest. The repository remembers each version that it has read by name.
 	if registry.CompareVersions(last.Version, in.next.Version) > 0 {
 		if _, err := in.Published(ctx, last.Version); err != nil {

@@ -18,7 +18,9 @@ import (
 
 // judgeConflict decides whether a catalog may pass over a version that is published with other content.
 // It may only if the Go toolchain has changed, and the manifest and the dependencies have not.
-func (p *Publisher) judgeConflict(ctx context.Context, in *registry.Repository, c *registry.ConflictError, built map[string]string) error {
+func (p *Publisher) judgeConflict(
+	ctx context.Context, in *registry.Repository, c *registry.ConflictError, built map[string]string,
+) error {
 	old, offered := c.Published, c.Offered
 	if old.Manifest.ID != offered.Manifest.ID {
 		return c
@@ -40,7 +42,8 @@ func (p *Publisher) judgeConflict(ctx context.Context, in *registry.Repository, 
 		}
 	}
 	if onlyToolchain {
-		p.Notef("notice: %s is published with another Go toolchain (%s); to ship this build, raise its version", old, diag.Line(toolchain))
+		p.Notef("notice: %s is published with another Go toolchain (%s); to ship this build, raise its version",
+			old, diag.Line(toolchain))
 		return nil
 	}
 	use, err := nextFreeVersion(ctx, in, c)

@@ -139,7 +139,9 @@ func (p *Publisher) open(ref registry.Reference) (*registry.Repository, error) {
 	return p.Client.Destination(ref)
 }
 
-func (p *Publisher) publish(ctx context.Context, source *schema.Source, to *registry.Repository, inCatalog bool) (*Result, error) {
+func (p *Publisher) publish(
+	ctx context.Context, source *schema.Source, to *registry.Repository, inCatalog bool,
+) (*Result, error) {
 	if err := generate.RefuseStale(filepath.Dir(source.File), source.Manifest); err != nil {
 		return nil, err
 	}

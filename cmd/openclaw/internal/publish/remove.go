@@ -20,7 +20,9 @@ type Unsigned struct {
 
 // RemoveSignatures takes a key's signatures off what ref names: one release, all of them, or a catalog's index.
 // It goes on past a failure, so that as little as possible stays signed by a key that has leaked.
-func RemoveSignatures(ctx context.Context, in *registry.Repository, ref registry.Reference, key signature.PublicKey) ([]Unsigned, error) {
+func RemoveSignatures(
+	ctx context.Context, in *registry.Repository, ref registry.Reference, key signature.PublicKey,
+) ([]Unsigned, error) {
 	targets, err := signedThings(ctx, in, ref)
 	if err != nil {
 		return nil, err

@@ -105,7 +105,8 @@ func (p *Publisher) rotate(ctx context.Context, targets ...rotationTarget) ([]Pl
 	if len(list) == 0 {
 		return signed, nil
 	}
-	err = p.Confirm("If the previous key has leaked, some of these may be forged; --except leaves one out.\n"+strings.Join(list, "\n"),
+	const caution = "If the previous key has leaked, some of these may be forged; --except leaves one out.\n"
+	err = p.Confirm(caution+strings.Join(list, "\n"),
 		fmt.Sprintf("Sign them with key %s?", key.Public().Fingerprint()))
 	if err != nil {
 		return nil, err
@@ -163,7 +164,9 @@ func (p *Publisher) choose(
 
 // previousKeys gives the known keys that have signed a release. Without any, it takes the key that has signed the
 // most releases, or the oldest among equals, unless the new key was in use before it.
-func previousKeys(releases []signedRelease, known []signature.PublicKey, key signature.PublicKey, onlyKnown bool) []signature.PublicKey {
+func previousKeys(
+	releases []signedRelease, known []signature.PublicKey, key signature.PublicKey, onlyKnown bool,
+) []signature.PublicKey {
 	counts, oldest := map[signature.PublicKey]int{}, map[signature.PublicKey]int{}
 	var best signature.PublicKey
 	for age, r := range releases {
