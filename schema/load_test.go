@@ -106,7 +106,7 @@ func TestImports(t *testing.T) {
 }
 
 func TestTemplatesAndTheManualsExample(t *testing.T) {
-	manual, err := os.ReadFile("../docs/manifest.md")
+	manual, err := os.ReadFile("../docs/reference/manifest.md")
 	if err != nil {
 		t.Fatal(err)
 	}

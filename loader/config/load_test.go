@@ -205,7 +205,7 @@ func BenchmarkLoad1000Plugins(b *testing.B) {
 }
 
 func TestTheManualsExampleLoads(t *testing.T) {
-	page, err := os.ReadFile("../../docs/config.md")
+	page, err := os.ReadFile("../../docs/reference/config.md")
 	if err != nil {
 		t.Fatal(err)
 	}

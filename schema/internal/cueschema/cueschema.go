@@ -1,5 +1,5 @@
 // Package cueschema turns a CUE definition into a JSON Schema that accepts the same values and
-// has the same defaults. It converts the subset that docs/manifest.md states and refuses the rest,
+// has the same defaults. It converts the subset that docs/reference/manifest.md states and refuses the rest,
 // where CUE's own generator would drop a constraint in silence. Start at [Convert].
 package cueschema
 

@@ -173,10 +173,10 @@ func TestEveryRuleHasAFixture(t *testing.T) {
 	}
 }
 
-var update = flag.Bool("update", false, "rewrite the rule table in docs/review.md")
+var update = flag.Bool("update", false, "rewrite the rule table in docs/reference/review.md")
 
 func TestDocsListTheRules(t *testing.T) {
-	const file, heading = "../../../../docs/review.md", "| Rule | Class | Reported when |\n|---|---|---|\n"
+	const file, heading = "../../../../docs/reference/review.md", "| Rule | Class | Reported when |\n|---|---|---|\n"
 	table, seen := heading, map[string]bool{}
 	for _, rule := range Rules() {
 		table += fmt.Sprintf("| `%s` | %s | %s |\n", rule.ID, rule.Class, rule.Purpose)
