@@ -68,5 +68,7 @@ func (a *app) serveMCP(ctx context.Context, host *loader.Host, agentID string) e
 	if isTerminal(a.stdin) {
 		a.notef("Waiting for an MCP client on standard input. To set one up, run: %s", diag.Command("mcp", "--print-config"))
 	}
-	return mcp.ServeStream(ctx, host, a.stdin, a.stdout, mcp.Options{AgentID: agentID, Version: version()})
+	in, restore := a.polledStdin()
+	defer restore()
+	return mcp.ServeStream(ctx, host, in, a.stdout, mcp.Options{AgentID: agentID, Version: version()})
 }

@@ -1,14 +1,12 @@
 package gateway
 
 import (
-	"encoding/base64"
 	"errors"
 	"net/http"
 	"strconv"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/openclaw-go/openclaw/loader"
+	"github.com/openclaw-go/openclaw/loader/internal/mcpjson"
 	"github.com/openclaw-go/openclaw/sdk"
 )
 
@@ -37,7 +35,7 @@ func writeJSON(w http.ResponseWriter, status int, body []byte) {
 }
 
 func writeError(w http.ResponseWriter, status int, kind errorType, message string) {
-	body := appendString([]byte(`{"ok":false,"error":{"type":"`+kind+`","message":`), message)
+	body := mcpjson.AppendString([]byte(`{"ok":false,"error":{"type":"`+kind+`","message":`), message)
 	writeJSON(w, status, append(body, "}}"...))
 }
 
@@ -63,37 +61,8 @@ func writeHostError(w http.ResponseWriter, err error) {
 	}
 }
 
-// encodeResult writes a successful answer. The host has checked the structured content,
-// which an encoder would parse again.
+// encodeResult writes a successful answer.
 func encodeResult(result sdk.Result) []byte {
-	size := 64 + len(result.StructuredContent)
-	for _, part := range result.Content {
-		size += 64 + len(part.Text)*5/4 + base64.StdEncoding.EncodedLen(len(part.Data))
-	}
-	out := append(make([]byte, 0, size), `{"ok":true,"result":{"content":[`...)
-	for i, part := range result.Content {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		switch plain := part.Annotations == nil; {
-		case plain && part.Type == sdk.ContentText:
-			out = append(appendString(append(out, `{"type":"text","text":`...), part.Text), '}')
-		case plain && part.Type == sdk.ContentImage:
-			out = appendString(append(out, `{"type":"image","mimeType":`...), part.MIMEType)
-			out = append(base64.StdEncoding.AppendEncode(append(out, `,"data":"`...), part.Data), `"}`...)
-		default:
-			encoded, _ := part.MarshalMCP() // it was decoded from JSON
-			out = append(out, encoded...)
-		}
-	}
-	out = append(out, ']')
-	if result.StructuredContent != nil {
-		out = append(append(out, `,"structuredContent":`...), result.StructuredContent...)
-	}
-	return append(out, "}}"...)
-}
-
-func appendString(out []byte, text string) []byte {
-	out, _ = jsontext.AppendQuote(out, text) // its only error is for invalid UTF-8, which it has replaced
-	return out
+	out := append(make([]byte, 0, mcpjson.LikelySize(result)), `{"ok":true,"result":{`...)
+	return append(mcpjson.AppendResult(out, result), "}}"...)
 }

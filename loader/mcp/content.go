@@ -1,12 +1,12 @@
 package mcp
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 
 	mcpsdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/openclaw-go/openclaw/loader/internal/mcpjson"
 	"github.com/openclaw-go/openclaw/sdk"
 )
 
@@ -22,22 +22,30 @@ type ownPart struct {
 
 func (p ownPart) MarshalJSON() ([]byte, error) { return p.part.MarshalMCP() }
 
-// encodeResult gives a result as a client of that protocol version takes it.
-func encodeResult(result sdk.Result, version string) *mcpsdk.CallToolResult {
-	answer := &mcpsdk.CallToolResult{Content: make([]mcpsdk.Content, len(result.Content)), IsError: result.IsError}
+// forVersion gives a result as a client of that protocol version takes it.
+func forVersion(result sdk.Result, version string) sdk.Result {
+	result.Content = slices.Clone(result.Content)
 	for i, part := range result.Content {
 		if version < introducedIn[part.Type] {
 			text, _ := part.AsText()
-			part = sdk.Text(text)
+			result.Content[i] = sdk.Text(text)
 		}
+	}
+	// Clients from before 2025-06-18 read only the content.
+	if result.StructuredContent != nil && len(result.Content) == 0 {
+		result.Content = []sdk.Content{sdk.Text(string(result.StructuredContent))}
+	}
+	return result
+}
+
+// sdkResult is for HTTP, where the SDK writes the answers.
+func sdkResult(result sdk.Result) *mcpsdk.CallToolResult {
+	answer := &mcpsdk.CallToolResult{Content: make([]mcpsdk.Content, len(result.Content)), IsError: result.IsError}
+	for i, part := range result.Content {
 		answer.Content[i] = ownPart{part: part}
 	}
 	if result.StructuredContent != nil {
 		answer.StructuredContent = result.StructuredContent
-		// Clients from before 2025-06-18 read only the content.
-		if len(answer.Content) == 0 {
-			answer.Content = append(answer.Content, &mcpsdk.TextContent{Text: string(result.StructuredContent)})
-		}
 	}
 	return answer
 }
@@ -79,17 +87,17 @@ func fitLine(result sdk.Result, version string) sdk.Result {
 
 // encodedSize is exact only where it may be over maxLineResult, and otherwise too high.
 func encodedSize(result sdk.Result, version string) int {
-	const worstEscape = len(`\u003c`)
-	size := 2 * len(result.StructuredContent)
+	const worstEscape = len(`\u001f`)
+	result = forVersion(result, version)
+	size := 64 + len(result.StructuredContent)
 	for _, part := range result.Content {
 		if part.Type != sdk.ContentText || part.Annotations != nil {
 			size = maxLineResult
 		}
-		size += len(part.Text) + 32
+		size += len(part.Text)*worstEscape + 32
 	}
-	if size*worstEscape <= maxLineResult {
-		return size * worstEscape
+	if size <= maxLineResult {
+		return size
 	}
-	encoded, _ := json.Marshal(encodeResult(result, version))
-	return len(encoded)
+	return len(mcpjson.AppendResult(make([]byte, 0, mcpjson.LikelySize(result)), result))
 }

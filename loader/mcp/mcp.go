@@ -37,7 +37,6 @@ type Options struct {
 // Then it cancels the calls that are still open, ends the agent session, and closes in and out.
 func ServeStream(ctx context.Context, host *loader.Host, in io.ReadCloser, out io.WriteCloser, options Options) error {
 	c := newClient(host, "", options.AgentID, rand.Text())
-	c.overStream = true
 	defer c.end()
 	defer context.AfterFunc(ctx, c.cancel)()
 	server, stop := newServer(host, options)
@@ -45,7 +44,9 @@ func ServeStream(ctx context.Context, host *loader.Host, in io.ReadCloser, out i
 	// A line past this is refused unread, so leave the host room to refuse large arguments under their request's id.
 	maxLine := func() int { return 2 * host.Config().Limits.PayloadMiB << 20 }
 	lines := &stream{in: in, out: out, maxLine: maxLine, budget: host.Budget()}
-	server.AddReceivingMiddleware(lines.leases.attach)
+	if err := lines.held.serveOn(server); err != nil {
+		return err
+	}
 	err := server.Run(c.attach(ctx), lines)
 	if err == nil || ctx.Err() != nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrClosedPipe) || errors.Is(err, syscall.EPIPE) {
 		return nil
@@ -75,8 +76,6 @@ func newServer(host *loader.Host, options Options) (server *mcpsdk.Server, stop 
 // client is one MCP client's place in the host.
 type client struct {
 	session *loader.Session
-	// overStream is set for a client on standard input and output.
-	overStream bool
 	// gone ends when the client's calls are to be cancelled.
 	gone   context.Context
 	cancel context.CancelFunc

@@ -2,14 +2,11 @@ package mcp
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	mcpsdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/openclaw-go/openclaw/loader/internal/budget"
 )
@@ -43,41 +40,4 @@ func checkEnvelope(message []byte) *jsonrpc.Error {
 		}
 	}
 	return invalidRequest(fmt.Sprintf("the message has more than %d values outside a call's arguments", maxEnvelopeTokens))
-}
-
-// lineLeases ties each request of a stream to the lease of its line. The SDK passes on nothing but its Extra.
-type lineLeases struct{ byExtra sync.Map } // *mcpsdk.RequestExtra -> *budget.Lease
-
-// add returns the function that releases the lease. It may be called more than once.
-func (l *lineLeases) add(lease *budget.Lease, messages []jsonrpc.Message) (release func()) {
-	extra := new(mcpsdk.RequestExtra)
-	for _, message := range messages {
-		if request, ok := message.(*jsonrpc.Request); ok {
-			request.Extra = extra
-		}
-	}
-	l.byExtra.Store(extra, lease)
-	return func() {
-		if _, held := l.byExtra.LoadAndDelete(extra); held {
-			lease.Release()
-		}
-	}
-}
-
-func (l *lineLeases) releaseAll() {
-	for extra := range l.byExtra.Range {
-		if lease, held := l.byExtra.LoadAndDelete(extra); held {
-			lease.(*budget.Lease).Release()
-		}
-	}
-}
-
-// attach is middleware that puts a request's lease into its context.
-func (l *lineLeases) attach(next mcpsdk.MethodHandler) mcpsdk.MethodHandler {
-	return func(ctx context.Context, method string, request mcpsdk.Request) (mcpsdk.Result, error) {
-		if lease, held := l.byExtra.Load(request.GetExtra()); held {
-			ctx = budget.With(ctx, lease.(*budget.Lease))
-		}
-		return next(ctx, method, request)
-	}
 }

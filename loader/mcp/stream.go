@@ -3,7 +3,6 @@ package mcp
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,6 +17,7 @@ import (
 	mcpsdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/openclaw-go/openclaw/loader/internal/budget"
+	"github.com/openclaw-go/openclaw/loader/internal/mcpjson"
 )
 
 // lingerLimit is about how long clients wait for a server to exit before they signal it.
@@ -31,7 +31,7 @@ type stream struct {
 	// maxLine follows the config.
 	maxLine func() int
 	budget  *budget.Budget
-	leases  lineLeases
+	held    heldRequests
 
 	incoming chan jsonrpc.Message
 	// ended is why incoming was closed.
@@ -42,23 +42,25 @@ type stream struct {
 	writing  sync.Mutex
 
 	mu   sync.Mutex
-	open map[jsonrpc.ID]*exchange
-	// owed has the exchanges that the end of the input waits for, until their answers are written.
+	open map[jsonrpc.ID]*heldRequest
+	// owed has the exchanges whose answers are not written yet.
 	owed map[*exchange]bool
 }
 
 // exchange is the calls of one line, which are answered in one line.
 type exchange struct {
-	batch   bool
-	calls   int
+	batch bool
+	// listens is set if a call waits for notifications. The end of the input does not wait for its answer.
+	listens bool
+	calls   []*heldRequest
 	answers [][]byte
-	// release gives back the room of the line and its answers.
-	release func()
+	// lease is the room of the line and its answers.
+	lease *budget.Lease
 }
 
 func (s *stream) Connect(context.Context) (mcpsdk.Connection, error) {
 	s.incoming, s.answered = make(chan jsonrpc.Message), make(chan struct{}, 1)
-	s.open, s.owed = map[jsonrpc.ID]*exchange{}, map[*exchange]bool{}
+	s.open, s.owed = map[jsonrpc.ID]*heldRequest{}, map[*exchange]bool{}
 	s.closed, s.close = context.WithCancel(context.Background())
 	// Closing standard input does not wake its reader, so Read must not be that reader.
 	go func() {
@@ -77,7 +79,12 @@ func (s *stream) Close() error {
 		return nil
 	}
 	s.close()
-	s.leases.releaseAll()
+	s.mu.Lock()
+	owed := slices.Collect(maps.Keys(s.owed))
+	s.mu.Unlock()
+	for _, e := range owed {
+		s.settle(e)
+	}
 	return errors.Join(s.in.Close(), s.out.Close())
 }
 
@@ -119,15 +126,19 @@ func (s *stream) readAll() error {
 	}
 }
 
-// readLine keeps little more than limit bytes of a line, and skips the rest.
-func readLine(in *bufio.Reader, limit int) (line []byte, err error) {
-	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
-		var piece []byte
-		if piece, err = in.ReadSlice('\n'); len(line) <= limit {
-			line = append(line, piece...)
+// readLine keeps little more than limit bytes of a line, and skips the rest. The line is good until the next read.
+func readLine(in *bufio.Reader, limit int) ([]byte, error) {
+	piece, err := in.ReadSlice('\n')
+	if !errors.Is(err, bufio.ErrBufferFull) {
+		return piece, err
+	}
+	pieces, size := [][]byte{bytes.Clone(piece)}, len(piece)
+	for errors.Is(err, bufio.ErrBufferFull) {
+		if piece, err = in.ReadSlice('\n'); size <= limit {
+			pieces, size = append(pieces, bytes.Clone(piece)), size+len(piece)
 		}
 	}
-	return line, err
+	return bytes.Join(pieces, nil), err
 }
 
 // admit decodes a line, and notes the answers that it is owed.
@@ -138,51 +149,74 @@ func (s *stream) admit(line []byte, limit int) ([]jsonrpc.Message, *jsonrpc.Erro
 	if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))); len(line) == 0 {
 		return nil, nil
 	}
-	if !json.Valid(line) {
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeParseError, Message: "the line is not JSON; send one JSON-RPC message on each line"}
-	}
-	if refusal := checkEnvelope(line); refusal != nil {
-		return nil, refusal
-	}
-	e, parts := &exchange{batch: line[0] == '['}, []json.RawMessage{line}
-	if e.batch {
-		if parts = nil; json.Unmarshal(line, &parts) != nil || len(parts) == 0 {
-			return nil, invalidRequest("the batch is empty")
+	messages, e, refusal := decodeLine(line)
+	if refusal != nil && !json.Valid(line) {
+		refusal = &jsonrpc.Error{
+			Code: jsonrpc.CodeParseError, Message: "the line is not JSON; send one JSON-RPC message on each line",
 		}
 	}
-	messages, calls, listens := make([]jsonrpc.Message, len(parts)), map[jsonrpc.ID]*exchange{}, false
-	for i, part := range parts {
-		var err error
-		if messages[i], err = jsonrpc.DecodeMessage(part); err != nil {
-			return nil, invalidRequest(`the line is not a JSON-RPC message, such as {"jsonrpc":"2.0","id":1,"method":"ping"}`)
-		}
-		if request, ok := messages[i].(*jsonrpc.Request); ok && request.IsCall() {
-			calls[request.ID], listens = e, listens || request.Method == listenMethod
-			e.calls++
-		}
-	}
-	if e.calls == 0 {
-		return messages, nil
+	if refusal != nil || len(e.calls) == 0 {
+		return messages, refusal
 	}
 	// No further line is read while this one waits for room.
-	lease, err := s.budget.Reserve(s.closed, len(line), lineCopies)
-	if err != nil {
+	var err error
+	if e.lease, err = s.budget.Reserve(s.closed, len(line), lineCopies); err != nil {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Error()}
 	}
-	e.release = s.leases.add(lease, messages)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for id := range calls {
-		if s.open[id] != nil || len(calls) < e.calls || s.closed.Err() != nil {
-			e.release()
-			return nil, invalidRequest(idInUse)
-		}
-	}
-	maps.Copy(s.open, calls)
-	if !listens {
-		s.owed[e] = true
+	if !s.begin(e) {
+		e.lease.Release()
+		return nil, invalidRequest(idInUse)
 	}
 	return messages, nil
+}
+
+func decodeLine(line []byte) ([]jsonrpc.Message, *exchange, *jsonrpc.Error) {
+	e, parts := &exchange{batch: line[0] == '['}, []json.RawMessage{line}
+	if e.batch {
+		if refusal := checkEnvelope(line); refusal != nil {
+			return nil, nil, refusal
+		}
+		if parts = nil; mcpjson.Unmarshal(line, &parts) != nil || len(parts) == 0 {
+			return nil, nil, invalidRequest("the batch is empty")
+		}
+	}
+	messages := make([]jsonrpc.Message, len(parts))
+	for i, part := range parts {
+		var err error
+		if messages[i], err = mcpjson.Decode(part); err != nil {
+			return nil, nil, invalidRequest(`the line is not a JSON-RPC message, such as {"jsonrpc":"2.0","id":1,"method":"ping"}`)
+		}
+		if request, ok := messages[i].(*jsonrpc.Request); ok && request.IsCall() {
+			e.calls, e.listens = append(e.calls, hold(request, e)), e.listens || request.Method == listenMethod
+		}
+	}
+	// Of a call that is held, the SDK sees nothing large.
+	if !e.batch && (len(e.calls) == 0 || e.calls[0].params == nil) {
+		if refusal := checkEnvelope(line); refusal != nil {
+			return nil, nil, refusal
+		}
+	}
+	return messages, e, nil
+}
+
+// begin notes the calls of an exchange as open, unless one has the id of another.
+func (s *stream) begin(e *exchange) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, call := range e.calls {
+		if s.open[call.id] != nil || s.closed.Err() != nil {
+			for _, added := range e.calls[:i] {
+				delete(s.open, added.id)
+			}
+			return false
+		}
+		s.open[call.id] = call
+	}
+	for _, call := range e.calls {
+		s.held.byExtra.Store(&call.extra, call)
+	}
+	s.owed[e] = true
+	return true
 }
 
 const idInUse = "another open request has the same id"
@@ -201,34 +235,55 @@ func (s *stream) refuse(line []byte, why *jsonrpc.Error) error {
 }
 
 func (s *stream) Write(_ context.Context, message jsonrpc.Message) error {
-	line, err := jsonrpc.EncodeMessage(message)
+	call := s.takeAnswered(message)
+	if call == nil {
+		line, err := jsonrpc.EncodeMessage(message)
+		if err != nil {
+			return err
+		}
+		return s.writeLine(line)
+	}
+	line, err := call.encode(message.(*jsonrpc.Response))
 	if err != nil {
 		return err
 	}
-	if response, ok := message.(*jsonrpc.Response); ok {
-		e, complete := s.gather(response.ID, line)
-		if !complete {
+	e := call.exchange
+	if e.batch {
+		if line = s.gather(e, line); line == nil {
 			return nil
 		}
-		defer s.settle(e)
-		if e.batch {
-			line = slices.Concat([]byte("["), bytes.Join(e.answers, []byte(",")), []byte("]"))
-		}
-		if line = withoutCancelled(line); line == nil {
-			return nil
-		}
+	}
+	defer s.settle(e)
+	if line = withoutCancelled(line); line == nil {
+		return nil
 	}
 	return s.writeLine(line)
 }
 
-// gather adds an answer to its exchange, and reports whether it was the last.
-func (s *stream) gather(id jsonrpc.ID, answer []byte) (e *exchange, complete bool) {
+// takeAnswered returns the open request that message answers, if any, and frees its id.
+func (s *stream) takeAnswered(message jsonrpc.Message) *heldRequest {
+	response, ok := message.(*jsonrpc.Response)
+	if !ok {
+		return nil
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	e = cmp.Or(s.open[id], &exchange{calls: 1, release: func() {}})
-	delete(s.open, id)
-	e.answers = append(e.answers, answer)
-	return e, len(e.answers) == e.calls
+	call := s.open[response.ID]
+	if call != nil {
+		delete(s.open, call.id)
+		s.held.byExtra.Delete(&call.extra)
+	}
+	return call
+}
+
+// gather adds an answer to those of a batch. With the last, it returns their line.
+func (s *stream) gather(e *exchange, answer []byte) []byte {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if e.answers = append(e.answers, answer); len(e.answers) < len(e.calls) {
+		return nil
+	}
+	return slices.Concat([]byte("["), bytes.Join(e.answers, []byte(",")), []byte("]"))
 }
 
 func (s *stream) writeLine(line []byte) error {
@@ -238,10 +293,13 @@ func (s *stream) writeLine(line []byte) error {
 	return err
 }
 
+// settle gives back the room of an exchange. It may be called more than once.
 func (s *stream) settle(e *exchange) {
-	e.release()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.owed[e] {
+		e.lease.Release()
+	}
 	delete(s.owed, e)
 	select {
 	case s.answered <- struct{}{}:
@@ -264,5 +322,10 @@ func (s *stream) awaitAnswers() {
 func (s *stream) owes() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.owed) > 0
+	for e := range s.owed {
+		if !e.listens {
+			return true
+		}
+	}
+	return false
 }

@@ -78,7 +78,8 @@ func relayCall(ctx context.Context, request *mcpsdk.CallToolRequest) (*mcpsdk.Ca
 	}
 	c, version := clientOf(ctx), request.ProtocolVersion()
 	options := loader.CallOptions{FromModel: true, ClientTimeout: clientTimeout}
-	if c.overStream && c.session.Host().Config().Limits.PayloadMiB <= defaultPayloadMiB {
+	held, overStream := ctx.Value(heldKey{}).(*heldRequest)
+	if overStream && c.session.Host().Config().Limits.PayloadMiB <= defaultPayloadMiB {
 		options.Fit = func(result sdk.Result) sdk.Result { return fitLine(result, version) }
 	}
 	result, err := c.session.CallWith(withProgress(ctx, request), ctx.Value(calledKey{}).(string), args, options)
@@ -91,7 +92,11 @@ func relayCall(ctx context.Context, request *mcpsdk.CallToolRequest) (*mcpsdk.Ca
 		// As a result, the model gets to read it and can try another way.
 		result = sdk.Result{Content: []sdk.Content{sdk.Text(err.Error())}, IsError: true}
 	}
-	return encodeResult(result, version), nil
+	if result = forVersion(result, version); overStream {
+		held.result = &result
+		return &mcpsdk.CallToolResult{Content: []mcpsdk.Content{}}, nil
+	}
+	return sdkResult(result), nil
 }
 
 // withProgress sends the tool's progress to a client that has asked for it.

@@ -13,6 +13,7 @@ import (
 	mcpsdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/openclaw-go/openclaw/loader/internal/budget"
+	"github.com/openclaw-go/openclaw/loader/internal/mcpjson"
 	"github.com/openclaw-go/openclaw/sdk/wire"
 )
 
@@ -105,9 +106,12 @@ func (c *Conn) readLines(output io.Reader) error {
 	}
 }
 
+// errTaken stands in for an answer that an exchange has taken. The SDK would decode even an empty result, twice.
+var errTaken = errors.New("the answer has gone to its exchange")
+
 // receive keeps no reference to line.
 func (c *Conn) receive(line []byte) error {
-	message, err := jsonrpc.DecodeMessage(line)
+	message, err := mcpjson.Decode(line)
 	if err != nil {
 		c.log(line)
 		return nil
@@ -120,7 +124,7 @@ func (c *Conn) receive(line []byte) error {
 				return nil // the call has ended meanwhile
 			}
 			e.answer.Store(m)
-			message = &jsonrpc.Response{ID: m.ID, Result: json.RawMessage("{}")}
+			message = &jsonrpc.Response{ID: m.ID, Error: errTaken}
 		}
 	case *jsonrpc.Request:
 		if !m.IsCall() {
