@@ -46,9 +46,6 @@ func (s *Session) Call(ctx context.Context, tool string, args json.RawMessage) (
 	return s.CallWith(ctx, tool, args, CallOptions{})
 }
 
-// libraryCopies is how many times a call holds its bytes: as they came, as checked or decoded, and in a hook's event.
-const libraryCopies = 3
-
 // CallWith is [Session.Call] with options.
 func (s *Session) CallWith(ctx context.Context, tool string, args json.RawMessage, options CallOptions) (result sdk.Result, err error) {
 	var owner *plugin
@@ -65,7 +62,7 @@ func (s *Session) CallWith(ctx context.Context, tool string, args json.RawMessag
 	// The interface that the call came through may have reserved its room already.
 	lease := budget.From(ctx)
 	if !lease.Retain() {
-		if lease, err = s.host.budget.Reserve(ctx, len(args), libraryCopies); errors.Is(err, budget.ErrFull) {
+		if lease, err = s.host.budget.Reserve(ctx, len(args)); errors.Is(err, budget.ErrFull) {
 			return result, failure(ErrUnavailable, "%w", err)
 		} else if err != nil {
 			return result, ctx.Err()

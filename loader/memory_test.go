@@ -54,7 +54,7 @@ func TestACallIsRefusedWhenNoRoomComes(t *testing.T) {
 	r := newRig(t)
 	r.compiledIn, r.config.Limits.InFlightMiB, r.config.Limits.ToolTimeout = true, 8, time.Second
 	s := r.open(r.plugin("a", "tool:obey", nil))
-	other := must(r.host.Budget().Reserve(t.Context(), 0, 1))
+	other := must(r.host.Budget().Reserve(t.Context(), 0))
 	r.check(other.AddResult(t.Context(), 7<<20))
 	r.refuses(s, "obey", `{"text":"`+strings.Repeat("x", 1<<20)+`"}`, loader.ErrUnavailable, "limits.inFlightMiB")
 	const largeResult = `{"do":"repeat","text":"x","times":1000000}`

@@ -8,12 +8,6 @@ import (
 	"github.com/openclaw-go/openclaw/loader/internal/budget"
 )
 
-// How many times each interface holds the bytes of a call or of its result, as measured by the benchmark.
-const (
-	invokeCopies = 4
-	mcpCopies    = 6
-)
-
 // answerPiece is how much of a large answer must be read within the gateway's patience.
 const answerPiece = 64 << 10
 

@@ -89,14 +89,14 @@ func (b *pacedBody) closeUnlessWhole(w http.ResponseWriter) {
 
 // readBody returns the whole body of a call, and the lease of its room, which the caller must release.
 // If the body is too large or too slow, or no room comes, it answers so and returns no lease.
-func (s *Server) readBody(w http.ResponseWriter, r *http.Request, copies int) ([]byte, *budget.Lease) {
+func (s *Server) readBody(w http.ResponseWriter, r *http.Request) ([]byte, *budget.Lease) {
 	limitMiB := s.host.Config().Limits.PayloadMiB
 	limit := limitMiB<<20 + envelopeBytes
 	var body []byte
 	var lease *budget.Lease
 	var err error
 	if r.ContentLength <= int64(limit) {
-		if lease, err = s.host.Budget().Reserve(r.Context(), int(max(r.ContentLength, 0)), copies); err == nil {
+		if lease, err = s.host.Budget().Reserve(r.Context(), int(max(r.ContentLength, 0))); err == nil {
 			body, err = readWithin(lease, w, r, limit)
 		}
 	}
@@ -149,8 +149,15 @@ func watchSender(lease *budget.Lease, w http.ResponseWriter, body io.Reader, siz
 	return io.TeeReader(body, transfer), transfer.End
 }
 
-// bufferedBody is a body that has been read already. Package mcp looks at its Bytes.
+// bufferedBody is a body that has been read already.
 type bufferedBody struct{ *bytes.Buffer }
+
+// Take hands the body over to package mcp, and lets go of it.
+func (b bufferedBody) Take() []byte {
+	body := b.Bytes()
+	*b.Buffer = bytes.Buffer{}
+	return body
+}
 
 func (bufferedBody) Close() error { return nil }
 

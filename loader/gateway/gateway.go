@@ -151,7 +151,7 @@ func (s *Server) serveReady(w http.ResponseWriter, r *http.Request, caller *call
 
 func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request, caller *caller) {
 	if r.Method == http.MethodPost {
-		body, lease := s.readBody(w, r, mcpCopies)
+		body, lease := s.readBody(w, r)
 		if lease == nil {
 			return
 		}

@@ -15,7 +15,7 @@ func largeCall(do string) string {
 
 func TestCallsPastTheRoomAreRefusedWhileSmallOnesPass(t *testing.T) {
 	r := start(t, settings+"limits: {inFlightMiB: 4, toolTimeout: 1s}", 0)
-	held, err := r.Host.Budget().Reserve(t.Context(), 3<<20, 1)
+	held, err := r.Host.Budget().Reserve(t.Context(), 3<<20)
 	r.Check(err)
 	for _, line := range []string{"POST /tools/invoke", "POST /mcp"} {
 		_, answer := r.dial(line, withToken, "Content-Length: 1000000")
@@ -60,12 +60,12 @@ func TestACallerThatNeverReadsIsCutOff(t *testing.T) {
 	}
 }
 
-func TestAnMCPMessageHasFewValuesBesideItsArguments(t *testing.T) {
+func TestAnMCPMessageHasLittleBesideItsArguments(t *testing.T) {
 	r := start(t, settings, 0)
-	many := `{"rows":[` + strings.Repeat(`{"a":1},`, 10_000) + `1]}`
+	many := `{"rows":[` + strings.Repeat(`{"a":1},`, 40_000) + `1]}`
 	post := func(params string) string {
 		return r.ask("POST /mcp", `{"jsonrpc":"2.0","id":7,"method":"tools/call","params":`+params+`}`, withToken, "Content-Type: application/json")
 	}
-	r.Has(post(`{"name":"obey","_meta":`+many+`}`), "413", `"id":7`, "outside a call's arguments")
+	r.Has(post(`{"name":"obey","_meta":`+many+`}`), "400", `"id":7`, "outside a call's arguments")
 	r.Lacks(post(`{"name":"obey","arguments":`+many+`}`), "outside a call's arguments")
 }

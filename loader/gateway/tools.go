@@ -67,7 +67,7 @@ func (s *Server) session(r *http.Request, caller *caller, agentID, key string) (
 }
 
 func (s *Server) serveInvoke(w http.ResponseWriter, r *http.Request, caller *caller) {
-	body, lease := s.readBody(w, r, invokeCopies)
+	body, lease := s.readBody(w, r)
 	if lease == nil {
 		return
 	}

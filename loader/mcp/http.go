@@ -1,10 +1,12 @@
 package mcp
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 
@@ -12,6 +14,7 @@ import (
 
 	"github.com/openclaw-go/openclaw/loader"
 	"github.com/openclaw-go/openclaw/loader/config"
+	"github.com/openclaw-go/openclaw/loader/internal/budget"
 )
 
 const (
@@ -82,16 +85,21 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) { h.ServeCal
 // ServeCaller serves a request that came with the token of a name under gateway.callers.
 // The request reaches only that caller's agents and sessions.
 func (h *Handler) ServeCaller(w http.ResponseWriter, r *http.Request, caller string) {
-	// Package gateway has read the body already.
-	if body, buffered := r.Body.(interface{ Bytes() []byte }); buffered {
-		if refusal := checkEnvelope(body.Bytes()); refusal != nil {
+	parcel := &parcel{lease: budget.From(r.Context())}
+	// Package gateway has reserved room for the body, and read it.
+	if body, buffered := r.Body.(interface{ Take() []byte }); buffered {
+		message := body.Take()
+		envelope, refusal := parcel.takeArguments(message)
+		if refusal != nil {
 			w.Header().Set("Content-Type", "application/json")
-			w.WriteHeader(http.StatusRequestEntityTooLarge)
-			_, _ = w.Write(encodeRefusal(idOf(body.Bytes()), refusal))
+			w.WriteHeader(http.StatusBadRequest)
+			_, _ = w.Write(encodeRefusal(idOf(message), refusal))
 			return
 		}
+		r = r.WithContext(r.Context())
+		r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(envelope)), int64(len(envelope))
 	}
-	res, r := newResponse(w, r, cmp.Or(h.options.KeepAlive, defaultKeepAlive))
+	res, r := newResponse(w, r, parcel, cmp.Or(h.options.KeepAlive, defaultKeepAlive))
 	defer res.finish()
 	defer h.responses.add(res, r)()
 	h.route(res, r, caller)

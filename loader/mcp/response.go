@@ -16,8 +16,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	mcpsdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/openclaw-go/openclaw/loader/internal/budget"
 )
 
 const (
@@ -40,8 +38,7 @@ type response struct {
 	// mayStream says that the client takes an event stream.
 	mayStream bool
 	request   requestStart
-	// lease is the room that package gateway has reserved for the request, if any.
-	lease *budget.Lease
+	parcel    *parcel
 	// header is the SDK's. It is copied when the SDK begins its response.
 	header http.Header
 
@@ -64,11 +61,11 @@ const (
 )
 
 // newResponse also returns the request to give the SDK, which insists that a POST accept both JSON and event streams.
-func newResponse(w http.ResponseWriter, r *http.Request, keepAlive time.Duration) (*response, *http.Request) {
+func newResponse(w http.ResponseWriter, r *http.Request, parcel *parcel, keepAlive time.Duration) (*response, *http.Request) {
 	accept := strings.ToLower(strings.Join(r.Header.Values("Accept"), ","))
 	res := &response{
 		to: w, keepAlive: keepAlive, mayStream: strings.Contains(accept, eventStream), header: http.Header{},
-		request: requestStart{ReadCloser: r.Body}, lease: budget.From(r.Context()),
+		request: requestStart{ReadCloser: r.Body}, parcel: parcel,
 	}
 	changed := *r
 	changed.Header = r.Header.Clone()
@@ -123,6 +120,7 @@ func (r *response) Write(p []byte) (int, error) {
 			return len(p), nil
 		}
 	}
+	message = r.parcel.fill(message)
 	var err error
 	switch r.begin(http.StatusOK); r.state {
 	case passing:
@@ -314,7 +312,7 @@ func (o *openResponses) attach(next mcpsdk.MethodHandler) mcpsdk.MethodHandler {
 		if extra := request.GetExtra(); extra != nil && strings.HasPrefix(method, "tools/") {
 			if res, open := o.byKey.Load(extra.Header.Get(responseHeader)); open {
 				res.(*response).expectDelay()
-				ctx = budget.With(context.WithValue(ctx, responseKey{}, res), res.(*response).lease)
+				ctx = res.(*response).parcel.attach(context.WithValue(ctx, responseKey{}, res))
 			}
 		}
 		return next(ctx, method, request)

@@ -160,7 +160,7 @@ func (s *stream) admit(line []byte, limit int) ([]jsonrpc.Message, *jsonrpc.Erro
 	}
 	// No further line is read while this one waits for room.
 	var err error
-	if e.lease, err = s.budget.Reserve(s.closed, len(line), lineCopies); err != nil {
+	if e.lease, err = s.budget.Reserve(s.closed, len(line)); err != nil {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Error()}
 	}
 	if !s.begin(e) {

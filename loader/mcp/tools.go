@@ -72,7 +72,8 @@ func listTools(ctx context.Context, session *loader.Session, params *mcpsdk.List
 
 func relayCall(ctx context.Context, request *mcpsdk.CallToolRequest) (*mcpsdk.CallToolResult, error) {
 	// The arguments go on as they were sent: decoding them would hide duplicate keys from the host.
-	args := request.Params.Arguments
+	parcel, _ := ctx.Value(parcelKey{}).(*parcel)
+	args := parcel.arguments(request.Params.Arguments)
 	if string(args) == "null" {
 		args = nil
 	}
@@ -96,7 +97,7 @@ func relayCall(ctx context.Context, request *mcpsdk.CallToolRequest) (*mcpsdk.Ca
 		held.result = &result
 		return &mcpsdk.CallToolResult{Content: []mcpsdk.Content{}}, nil
 	}
-	return sdkResult(result), nil
+	return parcel.answer(result), nil
 }
 
 // withProgress sends the tool's progress to a client that has asked for it.

@@ -17,6 +17,9 @@ import (
 const (
 	// SmallBytes is the size up to which a result is not counted, and a caller's pace is not watched.
 	SmallBytes = 32 << 10
+	// copies is how many times a call's bytes are in memory at once: as they came, as checked, and as encoded,
+	// which for a structured result is twice.
+	copies = 4
 	// minWeight stands for a call's goroutines and bookkeeping.
 	minWeight = 8 << 10
 	// A caller that has moved no byte for this long has stalled.
@@ -46,11 +49,9 @@ type Budget struct {
 	freed     chan struct{} // closed when room is freed; nil while nobody waits
 }
 
-// Lease is the room of one request. The methods of a nil lease do nothing.
+// Lease is the room of one request. A nil lease can be used, except to wait for or watch a caller.
 type Lease struct {
 	budget *Budget
-	// copies is how many times the request's bytes are in memory at once, on their way through its interface.
-	copies int
 
 	// The budget's lock guards these.
 	holders     int
@@ -60,8 +61,8 @@ type Lease struct {
 }
 
 // Reserve waits for room for arguments of size bytes. The caller must release the lease.
-func (b *Budget) Reserve(ctx context.Context, size, copies int) (*Lease, error) {
-	l := &Lease{budget: b, copies: copies, holders: 1}
+func (b *Budget) Reserve(ctx context.Context, size int) (*Lease, error) {
+	l := &Lease{budget: b, holders: 1}
 	if err := l.Resize(ctx, size); err != nil {
 		return nil, err
 	}
@@ -72,7 +73,7 @@ func (b *Budget) Reserve(ctx context.Context, size, copies int) (*Lease, error) 
 func (l *Lease) Resize(ctx context.Context, size int) error {
 	b := l.budget
 	mib, wait := b.Limits()
-	room, weight := mib<<20, minWeight+size*l.copies
+	room, weight := mib<<20, minWeight+size*copies
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	isLarge := weight > room/256
@@ -116,7 +117,7 @@ func (l *Lease) AddResult(ctx context.Context, size int) error {
 	room := mib << 20
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	weight := func() int { return max(l.weight, minWeight+(l.resultBytes+size)*l.copies) }
+	weight := func() int { return max(l.weight, minWeight+(l.resultBytes+size)*copies) }
 	err := b.await(ctx, func() bool {
 		growth, ceiling := weight()-l.weight, room
 		if weight() > room/256 {
@@ -140,7 +141,7 @@ func (l *Lease) AddResult(ctx context.Context, size int) error {
 
 // Shrink says that all that is left of the request is an answer of size bytes.
 func (l *Lease) Shrink(size int) {
-	if size > SmallBytes {
+	if l != nil && size > SmallBytes {
 		l.budget.mu.Lock()
 		defer l.budget.mu.Unlock()
 		// The collector lets the heap grow to twice of what is in use.

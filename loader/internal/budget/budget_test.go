@@ -19,7 +19,7 @@ func newBudget() *Budget {
 
 func reserve(t *testing.T, b *Budget, size int) *Lease {
 	t.Helper()
-	l, err := b.Reserve(t.Context(), size, 1)
+	l, err := b.Reserve(t.Context(), size/copies)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,7 +31,7 @@ func TestLargeCallsWaitAndAreThenRefusedWhileSmallOnesPass(t *testing.T) {
 		b, start := newBudget(), time.Now()
 		alone := reserve(t, b, 100*mib)
 		go func() {
-			_, err := b.Reserve(t.Context(), mib, 1)
+			_, err := b.Reserve(t.Context(), mib)
 			if !errors.Is(err, ErrFull) || !strings.Contains(err.Error(), "limits.inFlightMiB") || time.Since(start) != time.Minute {
 				t.Errorf("after %v: %v", time.Since(start), err)
 			}
@@ -54,7 +54,7 @@ func TestOnlyCallersThatHoldUpOthersAreCutOff(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				b := newBudget()
 				reading, waiting := reserve(t, b, 0), reserve(t, b, 0)
-				_ = reading.AddResult(t.Context(), 50*mib)
+				_ = reading.AddResult(t.Context(), 50*mib/copies)
 				open, cut := context.WithCancel(t.Context())
 				transfer := reading.BeginTransfer(cut)
 				go func() {
@@ -72,7 +72,7 @@ func TestOnlyCallersThatHoldUpOthersAreCutOff(t *testing.T) {
 					t.Error("it was cut off although nobody waited")
 				}
 				start := time.Now()
-				err := waiting.AddResult(t.Context(), 50*mib)
+				err := waiting.AddResult(t.Context(), 50*mib/copies)
 				if took := time.Since(start); err != nil || took < c.earliest || took > c.latest {
 					t.Errorf("after %v: %v", took, err)
 				}
@@ -91,14 +91,14 @@ func TestAnyMixOfCallsEndsAndStaysWithinTheRoom(t *testing.T) {
 		for range 500 {
 			args, result, pause := size(), size(), time.Duration(random.IntN(20))*time.Millisecond
 			calls.Go(func() {
-				l, err := b.Reserve(t.Context(), args, 1)
+				l, err := b.Reserve(t.Context(), args/copies)
 				if err != nil {
 					t.Error(err)
 					return
 				}
 				defer l.Release()
 				reader <- struct{}{}
-				err = l.AddResult(t.Context(), result)
+				err = l.AddResult(t.Context(), result/copies)
 				<-reader
 				b.mu.Lock()
 				// The one result that always fits may come on top.
