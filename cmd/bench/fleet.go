@@ -40,6 +40,9 @@ func manifest(id, entries string) *schema.Manifest {
 			tools(echo.Schema, detail)
 		case "echoes":
 			tools(echo.Schema, echo.Names(id, must(strconv.Atoi(detail)))...)
+		case "repeat":
+			tools(`{"type":"object"}`, kind)
+			m.Permissions.MemoryMiB = 4096 // it makes all its answers at once
 		case "fetch":
 			tools(`{"type":"object"}`, kind)
 			m.Permissions.Network = []string{detail}

@@ -35,6 +35,7 @@ var width = []row{
 	{"interfaces", benchInterfaces}, {"hooks", benchHooks}, {"relay", benchRelay}, {"channels", benchChannels},
 	{"sessions", benchSessions}, {"idle", benchIdle}, {"plugins", benchPlugins}, {"tools", benchTools},
 	{"publish", benchPublish}, {"review", benchReview}, {"search", benchSearch}, {"tags", benchTags}, {"pull", benchPull},
+	{"memory", benchMemory},
 	{"callers", benchCallers},
 }
 

@@ -23,6 +23,10 @@ func register(api *sdk.API) {
 		case "echoes":
 			count, _ := strconv.Atoi(detail)
 			offer(api, echo.Tool, echo.Names(api.ID, count)...)
+		case "repeat":
+			offer(api, func(_ context.Context, in struct{ Times int }) (string, error) {
+				return strings.Repeat("x", in.Times) + "done", nil
+			}, kind)
 		case "fetch":
 			offer(api, fetch, kind)
 		case "chatter":
