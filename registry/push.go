@@ -78,8 +78,12 @@ func (r *Repository) Push(ctx context.Context, p *Package, key *signature.Privat
 			return r.sign(ctx, p.index, key)
 		})
 	})
-	if err == nil && p.format.standard != first.standard {
+	switch {
+	case err != nil:
+	case p.format.standard != first.standard:
 		r.client.warnf("%s refuses openclaw's own media types, so %s has standard ones, as its later releases will", r, p)
+	case p.format != first:
+		r.client.warnf("%s refuses %s with all its parts inline, so it has another digest there than elsewhere", r, p)
 	}
 	return err
 }

@@ -55,6 +55,38 @@ func TestOnlyWhatFitsIsInline(t *testing.T) {
 	}
 }
 
+func TestAPassingRefusalKeepsTheDigest(t *testing.T) {
+	t.Parallel()
+	// Distribution answers so while another upload writes the same blob.
+	const race = `{"errors":[{"code":"DIGEST_INVALID"},{"code":"MANIFEST_BLOB_UNKNOWN"}]}`
+	for name, c := range map[string]struct {
+		answer string
+		times  int
+	}{
+		"a race on a blob":       {race, 3},
+		"a race that never ends": {race, -1},
+		"no reason":              {`{"errors":[{"code":"MANIFEST_INVALID"}]}`, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			refuse := registrytest.On(c.times, "PUT /v2/hello/manifests/", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+				http.Error(w, c.answer, http.StatusBadRequest)
+			})
+			repository, _ := open(t, registry.Options{}, behind(t, registrytest.InProcess(t), refuse).Host+"/hello")
+			packed := pack(t, registrytest.Manifest(t, "hello", "1.0.0"), "linux/amd64")
+			digest := packed.Digest
+			if err := repository.Push(t.Context(), packed, nil); c.times < 0 {
+				wantError(t, err, "does not find what it was just sent")
+			} else if err != nil {
+				t.Fatal(err)
+			}
+			if packed.Digest != digest {
+				t.Errorf("the digest went from %s to %s", digest, packed.Digest)
+			}
+		})
+	}
+}
+
 func TestARegistryThatRejectsEveryFormatIsQuoted(t *testing.T) {
 	t.Parallel()
 	proxy := behind(t, registrytest.InProcess(t), registrytest.RejectManifests(func([]byte) bool { return true }))

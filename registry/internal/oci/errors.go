@@ -100,7 +100,9 @@ func (h *host) explainRefusal(refusal *transport.Error) (message string, cause e
 		return fmt.Sprintf("access denied, %s; check the name, and log in with 'openclaw login %s'", said, h.name), ErrDenied
 	case code == http.StatusNotFound && (method == http.MethodPost || putsManifest && first.Code == transport.NameUnknownErrorCode):
 		return fmt.Sprintf("it answers %s; a push does not make a repository there, so create %s first", said, repository), nil
-	case putsManifest && rejectsManifest(code, first):
+	case putsManifest && slices.ContainsFunc(refusal.Errors, missesContent):
+		return "it does not find what it was just sent, " + said + "; try again", errContentMissing
+	case putsManifest && rejectsManifest(code):
 		cause = ErrRejected
 	}
 	return "it answers " + said + "; check that this is an OCI registry that accepts artifacts", cause
@@ -141,13 +143,21 @@ func adviceForTag(tag string) string {
 	return "to change it, exempt the tag " + tag + " from the registry's rule"
 }
 
-func rejectsManifest(code int, d transport.Diagnostic) bool {
+// errContentMissing means that a registry does not find a blob or manifest that a manifest names.
+var errContentMissing = errors.New("content missing")
+
+// missesContent includes an invalid digest, which is what Distribution reports of a blob that is being written.
+func missesContent(d transport.Diagnostic) bool {
+	return strings.HasSuffix(string(d.Code), "_UNKNOWN") || d.Code == transport.DigestInvalidErrorCode
+}
+
+func rejectsManifest(code int) bool {
 	// ECR answers 405 for a manifest that fails its checks.
 	refusals := []int{
 		http.StatusBadRequest, http.StatusMethodNotAllowed, http.StatusRequestEntityTooLarge,
 		http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity,
 	}
-	return slices.Contains(refusals, code) && !strings.HasSuffix(string(d.Code), "_UNKNOWN")
+	return slices.Contains(refusals, code)
 }
 
 func (h *host) explainCertificate(err error) string {

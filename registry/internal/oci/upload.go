@@ -72,7 +72,25 @@ func (m rawManifest) MediaType() (types.MediaType, error) {
 	return types.MediaType(m.document.MediaType), nil
 }
 
+// rejectionTries is how often a registry must reject a manifest before we believe it.
+const rejectionTries = 3
+
+// PutManifest repeats a write whose refusal may pass. Callers answer [ErrRejected] with another format,
+// and so with another digest, which must not happen by chance.
 func (r *remote) PutManifest(ctx context.Context, m Document, tag string) error {
+	for try := 1; ; try++ {
+		err := r.putManifest(ctx, m, tag)
+		mayPass := errors.Is(err, errContentMissing) && try < maxTries || errors.Is(err, ErrRejected) && try < rejectionTries
+		if !mayPass {
+			return err
+		}
+		if err := sleep(ctx, backoff(try)); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *remote) putManifest(ctx context.Context, m Document, tag string) error {
 	var target name.Reference = r.name.Digest(m.Digest.String())
 	if tag != "" {
 		target = r.name.Tag(tag)
