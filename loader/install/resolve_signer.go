@@ -32,7 +32,9 @@ func (r *resolver) addSignatures(ctx context.Context, f *facts, locked func() (r
 			return fmt.Errorf("%s %s cannot be verified: %s", f.source, f.release.Manifest.Version, why)
 		}
 	}
-	if f.signers, err = trust.Signers(f.release.Digest, attached, f.expectedSigners()...); err != nil {
+	// Of two new keys, the one that signed the highest release is the one that the publisher goes on with.
+	preferred := append(f.expectedSigners(), f.notices.Signer)
+	if f.signers, err = trust.Signers(f.release.Digest, attached, preferred...); err != nil {
 		return fmt.Errorf("%s %s %w", f.source, f.release.Manifest.Version, err)
 	}
 	f.unknownSigner = len(attached) > 0 && len(f.signers) == 0

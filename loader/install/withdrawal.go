@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
@@ -88,7 +89,7 @@ func bestOf(
 }
 
 // speakers lists the keys whose withdrawals count: those of the trust rules, or else the key that is pinned.
-// Where none is, or the operator allows another, it is the key that installing found would pin.
+// Where none is, or the operator allows another, they are the keys that installing found could pin.
 func (r *resolver) speakers(
 	ctx context.Context, req request, from origin, found *registry.Release,
 ) (_ []signature.PublicKey, err error) {
@@ -104,11 +105,14 @@ func (r *resolver) speakers(
 		return nil, err
 	}
 	attached, err := from.Signatures(ctx, found.Digest)
-	if signers := registry.Verified(found.Digest, attached, home.expectedSigners()...); len(signers) > 0 {
-		return []signature.PublicKey{signers[0].Key}, nil
+	var keys []signature.PublicKey
+	for _, signed := range registry.Verified(found.Digest, attached, home.expectedSigners()...) {
+		if keys = append(keys, signed.Key); slices.Contains(home.expectedSigners(), signed.Key) {
+			break
+		}
 	}
-	if home.locked == nil {
-		return nil, err
+	if len(keys) > 0 || home.locked == nil {
+		return keys, err
 	}
 	return home.expectedSigners()[:1], err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/registrytest"
+	"github.com/openclaw-go/openclaw/registry/signature"
 	"github.com/openclaw-go/openclaw/schema"
 )
 
@@ -55,6 +56,25 @@ func TestAStrangerNeitherWithdrawsNorRevives(t *testing.T) {
 	_, err = fresh.Install(ctx, source+":1.1.1")
 	r.lacks(Withdrawn, err)
 	r.equal(r.did(fresh.Install(ctx, source+":^1")), "installed one 1.1.0")
+}
+
+func TestANewUserHearsTheKeyThatTookOver(t *testing.T) {
+	one, other := registrytest.Key(t), registrytest.Key(t)
+	for _, keys := range [][2]*signature.PrivateKey{{one, other}, {other, one}} {
+		r := newRig(t)
+		var source string
+		for _, r.key = range keys {
+			r.publish("one", "1.0.0")
+			source = r.publish("one", "1.0.1")
+		}
+		r.publish("one", "2.0.0", withdraws("1.0.1"))
+
+		_, err := r.Install(t.Context(), source+":1.0.1")
+		r.lacks(Withdrawn, err)
+		changes, err := r.Install(t.Context(), source+":^1")
+		r.equal(r.did(changes, err), "installed one 1.0.0")
+		r.equal(changes[0].New.Signer, r.key.Public().String())
+	}
 }
 
 func TestLeavingAWithdrawnRelease(t *testing.T) {
