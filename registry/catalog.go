@@ -44,6 +44,15 @@ type CatalogEntry struct {
 	// Withdrawn gives the reason why each higher version is not the one listed.
 	Withdrawn  map[string]string `json:"withdrawn,omitempty"`
 	Deprecated string            `json:"deprecated,omitempty"`
+	// Built is for the next publisher, and is zero where it is not known.
+	Built SourceRecord `json:"built,omitzero"`
+}
+
+// SourceRecord gives the digest of the source files that a release was built from. With it, a publisher can tell
+// whether a build by another toolchain has other code too. It is kept outside the release, whose digest it leaves alone.
+type SourceRecord struct {
+	Release Digest `json:"release"`
+	Source  Digest `json:"source"`
 }
 
 // NewCatalogEntry describes a plugin.

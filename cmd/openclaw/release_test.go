@@ -200,7 +200,7 @@ func TestACatalogPassesOverOnlyAnotherToolchain(t *testing.T) {
 		return shelf + prefix
 	}
 	oldGo := "go1.0" + runtime.Version()[5:]
-	says(t, a.ok(a.release("1.1.0", earlier("1", runtime.Version(), oldGo), "catalog")...), "another Go toolchain", "skipped")
+	says(t, a.ok(a.release("1.1.0", earlier("1", runtime.Version(), oldGo), "catalog")...), "another Go toolchain", "no record", "skipped")
 	both := earlier("2", runtime.Version(), oldGo, "yamux\tv0.", "yamux\tv9.")
 	says(t, a.refused(a.release("1.1.0", both, "catalog")...), "use version 1.1.1, which ships github.com/hashicorp/yamux v9.")
 
@@ -210,4 +210,31 @@ func TestACatalogPassesOverOnlyAnotherToolchain(t *testing.T) {
 	says(t, user.ok("inspect", "quiet", "--json"), `"path": "`+filepath.Join(user.home, "store"))
 	a.ok(a.release("1.1.1", shelf+"3/quiet")...)
 	says(t, user.ok("update", "--allow-signer-change"), "code: changes its executable", "dependency: github.com/hashicorp/yamux v9.", "!cosmetic")
+}
+
+func TestACatalogRefusesAnEditThatComesWithAnotherToolchain(t *testing.T) {
+	t.Parallel()
+	a := newAuthor(t)
+	module, shelf := filepath.Join(a.dir, "module"), "oci:"+filepath.Join(a.dir, "shelf")
+	noError(t, os.CopyFS(module, os.DirFS(a.source)))
+	a.source = module
+	a.ok(a.release("1.1.0", shelf, "catalog")...)
+
+	// This go gives the executables that it builds another version of the toolchain.
+	real, err := exec.LookPath("go")
+	noError(t, err)
+	wrapper := filepath.Join(t.TempDir(), "go")
+	noError(t, os.WriteFile(wrapper, fmt.Appendf(nil, `#!/bin/sh
+for arg; do
+	shift
+	case $arg in -ldflags=*) arg="$arg -X=runtime.buildVersion=go1.99.0" ;; esac
+	set -- "$@" "$arg"
+done
+exec %q "$@"
+`, real), 0o755))
+	a.env = append(a.env, "PATH="+filepath.Dir(wrapper)+":"+os.Getenv("PATH"))
+	says(t, a.ok(a.release("1.1.0", shelf, "catalog")...), "-> go1.99.0", "!no record")
+
+	noError(t, os.WriteFile(filepath.Join(module, "1.1.0", "fix.go"), []byte("package main\n\nfunc init() { println() }\n"), 0o644))
+	says(t, a.refused(a.release("1.1.0", shelf, "catalog")...), "use version 1.1.1, which ships the changes to its source")
 }

@@ -85,6 +85,7 @@ func searchCatalog(ctx context.Context, cfg *config.Config, client *registry.Cli
 	signer := key.Fingerprint()
 	for _, entry := range index.Plugins {
 		if relevance := entry.Relevance(query); relevance > 0 {
+			entry.Built = registry.SourceRecord{} // only its publisher needs that
 			hits = append(hits, searchHit{entry, strings.TrimSuffix(prefix, "/") + "/" + entry.ID, signer, relevance})
 		}
 	}

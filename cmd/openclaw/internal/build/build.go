@@ -27,15 +27,28 @@ var pinned = []string{
 
 // Plugin builds the code of a manifest for a platform, written OS/ARCH, to the file out.
 func Plugin(ctx context.Context, source *schema.Source, platform, out string) error {
-	switch m, dir := source.Manifest, filepath.Dir(source.File); {
-	case m.RunsOnNode():
+	if source.Manifest.RunsOnNode() {
 		_, err := NodeTree(ctx, source, out)
 		return err
-	case m.MCP != nil && m.MCP.Entry != "":
-		return goPackage(ctx, dir, m.MCP.Entry, platform, out)
-	default:
-		return Executable(ctx, dir, platform, out)
 	}
+	return goPackage(ctx, filepath.Dir(source.File), mainPackage(source.Manifest), platform, out)
+}
+
+// mainPackage names the program of a Go plugin, as seen from its folder.
+func mainPackage(m *schema.Manifest) string {
+	if m.MCP != nil && m.MCP.Entry != "" {
+		return m.MCP.Entry
+	}
+	return "."
+}
+
+// goCommand runs go in dir for a platform, with the pinned settings.
+func goCommand(ctx context.Context, dir, platform string, args ...string) *exec.Cmd {
+	system, arch, _ := strings.Cut(platform, "/")
+	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd.Dir, cmd.WaitDelay = dir, time.Second
+	cmd.Env = append(append(cmd.Environ(), pinned...), "GOOS="+system, "GOARCH="+arch)
+	return cmd
 }
 
 // Executable is [Plugin] for the main package in dir, with more flags for go build.
@@ -54,13 +67,8 @@ func goPackage(ctx context.Context, dir, pkg, platform, out string, goFlags ...s
 }
 
 func compile(ctx context.Context, dir, pkg, platform, out string, goFlags []string) error {
-	system, arch, _ := strings.Cut(platform, "/")
 	args := append([]string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", out}, goFlags...)
-	cmd := exec.CommandContext(ctx, "go", append(args, pkg)...)
-	cmd.Dir = dir
-	cmd.Env = append(append(cmd.Environ(), pinned...), "GOOS="+system, "GOARCH="+arch)
-	cmd.WaitDelay = time.Second
-	output, err := cmd.CombinedOutput()
+	output, err := goCommand(ctx, dir, platform, append(args, pkg)...).CombinedOutput()
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"os/exec"
-	"strings"
 )
 
 // DefaultPlatforms are those that a release is built for unless others are named.
@@ -17,10 +15,8 @@ var DefaultPlatforms = []string{"darwin/amd64", "darwin/arm64", "linux/amd64", "
 func Imports(ctx context.Context, module string, offline bool) map[string][]string {
 	imports, incomplete := map[string][]string{}, map[string]bool{}
 	for _, platform := range DefaultPlatforms {
-		system, arch, _ := strings.Cut(platform, "/")
-		list := exec.CommandContext(ctx, "go", "list", "-e", "-buildvcs=false", "-json=Dir,Deps,Incomplete", "./...")
-		list.Dir = module
-		list.Env = append(append(list.Environ(), pinned...), "GOOS="+system, "GOARCH="+arch, "GOTOOLCHAIN=local")
+		list := goCommand(ctx, module, platform, "list", "-e", "-buildvcs=false", "-json=Dir,Deps,Incomplete", "./...")
+		list.Env = append(list.Env, "GOTOOLCHAIN=local")
 		if offline {
 			list.Env = append(list.Env, "GOPROXY=off", "GONOPROXY=none")
 		}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/build"
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/signature"
 	"github.com/openclaw-go/openclaw/schema"
@@ -47,7 +48,7 @@ func (p *Publisher) Catalog(ctx context.Context, dir, prefix string) (*CatalogRe
 	result := &CatalogResult{Repository: home.Name(), Plugins: []*Result{}}
 	var failures []error
 	for i, source := range sources {
-		plugin, err := p.publish(ctx, source, targets[i].Repository, true)
+		plugin, err := p.publish(ctx, source, targets[i].Repository, new(last[source.Manifest.ID]))
 		if ctx.Err() != nil {
 			return result, context.Cause(ctx)
 		} else if err != nil {
@@ -64,13 +65,20 @@ func (p *Publisher) Catalog(ctx context.Context, dir, prefix string) (*CatalogRe
 		return result, err
 	}
 	entries := []registry.CatalogEntry{}
-	for _, target := range targets[:len(sources)] {
+	for i, target := range targets[:len(sources)] {
 		entry, err := listing(ctx, target, last[target.next.ID], key.Public())
 		if err != nil {
 			return result, fmt.Errorf("%s: %w", target.next.ID, err)
 		} else if entry == nil {
 			p.Notef("notice: %s is left out of the index, since all its releases are withdrawn", target.next.ID)
 			continue
+		}
+		entry.Built = last[entry.ID].Built
+		if plugin := result.Plugins[i]; plugin.Status != Differs && !target.next.RunsOnNode() {
+			entry.Built.Release = plugin.Digest
+			if entry.Built.Source, err = build.SourceDigest(ctx, sources[i], plugin.Platforms); err != nil {
+				return result, err
+			}
 		}
 		entries = append(entries, *entry)
 	}

@@ -11,15 +11,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/build"
 	"github.com/openclaw-go/openclaw/registry"
+	"github.com/openclaw-go/openclaw/schema"
 	"github.com/openclaw-go/openclaw/schema/diag"
 	"github.com/openclaw-go/openclaw/schema/diff"
 )
 
 // judgeConflict decides whether a catalog may pass over a version that is published with other content.
-// It may only if the Go toolchain has changed, and the manifest and the dependencies have not.
+// It may only if the Go toolchain has changed, and the manifest, the dependencies and the source have not.
 func (p *Publisher) judgeConflict(
 	ctx context.Context, in *registry.Repository, c *registry.ConflictError, built map[string]string,
+	source *schema.Source, recorded registry.SourceRecord,
 ) error {
 	old, offered := c.Published, c.Offered
 	if old.Manifest.ID != offered.Manifest.ID {
@@ -41,9 +44,19 @@ func (p *Publisher) judgeConflict(
 			onlyToolchain = len(moved) == 0 && before.Go != after.Go
 		}
 	}
+	caveat := ", and the catalog has no record of its source to compare with"
+	if onlyToolchain && recorded.Release == old.Digest {
+		now, err := build.SourceDigest(ctx, source, old.Platforms())
+		if err != nil {
+			return err
+		}
+		if caveat = ""; now != recorded.Source {
+			onlyToolchain, moved = false, []string{"the changes to its source"}
+		}
+	}
 	if onlyToolchain {
-		p.Notef("notice: %s is published with another Go toolchain (%s); to ship this build, raise its version",
-			old, diag.Line(toolchain))
+		p.Notef("notice: %s is published with another Go toolchain (%s)%s; to ship this build, raise its version",
+			old, diag.Line(toolchain), caveat)
 		return nil
 	}
 	use, err := nextFreeVersion(ctx, in, c)

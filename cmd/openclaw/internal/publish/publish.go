@@ -94,7 +94,7 @@ func (p *Publisher) Publish(ctx context.Context, dir, repository string) (*Resul
 	if err := p.rotateIfAsked(ctx, rotationTarget{to, source.Manifest}); err != nil {
 		return nil, err
 	}
-	return p.publish(ctx, source, to, false)
+	return p.publish(ctx, source, to, nil)
 }
 
 func (p *Publisher) rotateIfAsked(ctx context.Context, targets ...rotationTarget) error {
@@ -139,8 +139,9 @@ func (p *Publisher) open(ref registry.Reference) (*registry.Repository, error) {
 	return p.Client.Destination(ref)
 }
 
+// publish takes the plugin's entry in the last index if it is part of a catalog, and nil otherwise.
 func (p *Publisher) publish(
-	ctx context.Context, source *schema.Source, to *registry.Repository, inCatalog bool,
+	ctx context.Context, source *schema.Source, to *registry.Repository, listed *registry.CatalogEntry,
 ) (*Result, error) {
 	if err := generate.RefuseStale(filepath.Dir(source.File), source.Manifest); err != nil {
 		return nil, err
@@ -180,10 +181,10 @@ func (p *Publisher) publish(
 		return &Result{Unchanged, Place(to, existing)}, nil
 	case existing != nil:
 		conflict := &registry.ConflictError{Repository: to.Name(), Published: existing, Offered: packed.Release}
-		if !inCatalog {
+		if listed == nil {
 			return nil, conflict
 		}
-		return &Result{Differs, Place(to, existing)}, p.judgeConflict(ctx, to, conflict, executables)
+		return &Result{Differs, Place(to, existing)}, p.judgeConflict(ctx, to, conflict, executables, source, listed.Built)
 	case p.DryRun:
 		return &Result{WouldPublish, Place(to, packed.Release)}, nil
 	}
