@@ -88,7 +88,7 @@ func newWebMock(t *testing.T, answer string, hosts ...string) *webMock {
 		_, _ = io.Copy(upstream, client)
 	}))
 	t.Cleanup(proxy.Close)
-	m.env = []string{"HTTPS_PROXY=" + proxy.URL, "SSL_CERT_FILE=" + roots}
+	m.env = []string{"HTTPS_PROXY=" + proxy.URL, "SSL_CERT_FILE=" + roots, "NODE_EXTRA_CA_CERTS=" + roots}
 	return m
 }
 
