@@ -46,6 +46,8 @@ func manifest(id, entries string) *schema.Manifest {
 		case "fetch":
 			tools(`{"type":"object"}`, kind)
 			m.Permissions.Network = []string{detail}
+		case "steps":
+			tools(`{"type":"object"}`, kind)
 		case "chatter":
 			tools(`{"type":"object"}`, kind)
 			m.Channels = map[string]schema.Channel{"chat": {Label: "Chat", ChatTypes: []string{"direct"}, TextChunkLimit: 4096}}

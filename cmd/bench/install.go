@@ -35,8 +35,12 @@ func (b *bench) fleetHome(host string, executables [][]byte) string {
 	return b.home(host+"/openclaw", func(i int) []byte { return executables[i] }, manifests(fleetSize, "p", "echoes:3")...)
 }
 
-// pushForPeers publishes each executable as a .tar.gz, a .tar.zst, a raw file and a Helm chart.
-func (b *bench) pushForPeers(host string, executables [][]byte) {
+// pushForPeers publishes each executable as a .tar.gz, a signed .tar.zst, a raw file and a Helm chart.
+// It returns the folder of cosign's key.
+func (b *bench) pushForPeers(host string, executables [][]byte) (keys string) {
+	keys = b.tempDir()
+	output(commandIn(keys, "bash", "-ec", `COSIGN_PASSWORD= cosign generate-key-pair
+		cosign trusted-root create --out root.json; cosign signing-config create --out signing.json`))
 	for i, executable := range executables {
 		dir, name := b.tempDir(), fmt.Sprint("p", i)
 		writeFile(filepath.Join(dir, name, "plugin"), executable)
@@ -45,10 +49,13 @@ func (b *bench) pushForPeers(host string, executables [][]byte) {
 			tar czf $1.tar.gz $1; tar --zstd -cf $1.tar.zst $1
 			oras push --plain-http $0/gz/$1:1.0.0 $1.tar.gz:application/vnd.oci.image.layer.v1.tar+gzip
 			oras push --plain-http $0/zst/$1:1.0.0 $1.tar.zst
+			COSIGN_PASSWORD= cosign sign -y --key $2/cosign.key --signing-config $2/signing.json --trusted-root $2/root.json \
+				$0/zst/$1@$(oras resolve --plain-http $0/zst/$1:1.0.0)
 			oras push --plain-http $0/raw/$1:1.0.0 $1/plugin
 			oras push --plain-http $0/helm/$1:1.0.0 --config chart.json:application/vnd.cncf.helm.config.v1+json \
-				$1.tar.gz:application/vnd.cncf.helm.chart.content.v1.tar+gzip`, host, name))
+				$1.tar.gz:application/vnd.cncf.helm.chart.content.v1.tar+gzip`, host, name, keys))
 	}
+	return keys
 }
 
 // fetchers are shell commands that fetch plugin $1 from registry $0.
@@ -56,6 +63,8 @@ var fetchers = []struct{ name, script string }{
 	{"oras, .tar.gz", `oras pull --plain-http $0/gz/$1:1.0.0 && tar xzf $1.tar.gz`},
 	{"crane, .tar.gz", `crane export $0/gz/$1:1.0.0 - | tar x`},
 	{"helm, .tar.gz", `helm pull --plain-http oci://$0/helm/$1 --version 1.0.0 && tar xzf $1-1.0.0.tgz`},
+	{"oras, .tar.zst, cosign verify", `cosign verify --key $KEYS/cosign.pub --insecure-ignore-tlog --trusted-root $KEYS/root.json $0/zst/$1:1.0.0 &&
+		oras pull --plain-http $0/zst/$1:1.0.0 && tar --zstd -xf $1.tar.zst`},
 	{"oras, .tar.zst", `oras pull --plain-http $0/zst/$1:1.0.0 && tar --zstd -xf $1.tar.zst`},
 	{"oras, raw files", `oras pull --plain-http $0/raw/$1:1.0.0`},
 }
@@ -93,23 +102,27 @@ func benchInstall(b *bench) {
 	distant := registrytest.NewProxy(b, direct)
 	distant.Use(registrytest.Delay(30 * time.Millisecond))
 	team := b.fleetHome(direct.Host, executables)
-	b.pushForPeers(direct.Host, executables)
+	keys := b.pushForPeers(direct.Host, executables)
 
 	for _, path := range []struct{ name, host string }{{"direct", direct.Host}, {"+30 ms a request", distant.Host}} {
 		contenders := []contender{b.fetching("20 of 10 MB, "+path.name, executables, func(home string) *exec.Cmd {
 			for _, file := range []string{"openclaw.yaml", "openclaw.lock"} {
 				writeFile(filepath.Join(home, file), strings.ReplaceAll(string(must(os.ReadFile(filepath.Join(team, file)))), direct.Host, path.host))
 			}
-			return b.openclaw(home, "install", "--frozen")
+			// verify reads and checks every executable, as a start does.
+			return exec.Command("sh", "-c", `"$0" --home "$1" install --frozen && "$0" --home "$1" verify`, b.program("openclaw"), home)
 		})}
 		for _, f := range fetchers {
 			contenders = append(contenders, b.fetching(f.name, executables, func(dir string) *exec.Cmd {
-				return commandIn(dir, "sh", "-c", fmt.Sprintf(`seq -f p%%g 0 %d | xargs -P8 -n1 sh -c "$0" "$1"`, fleetSize-1), f.script, path.host)
+				cmd := commandIn(dir, "sh", "-c", fmt.Sprintf(`seq -f p%%g 0 %d | xargs -P8 -n1 sh -c "$0" "$1"`, fleetSize-1), f.script, path.host)
+				cmd.Env = append(cmd.Environ(), "KEYS="+keys)
+				return cmd
 			}))
 		}
 		all := b.alternate(contenders...)
 		b.compare(ms, 2, all[0], all[1:4]...)
-		b.compare(ms, 1, all[0], all[4])
+		b.compare(ms, 3, all[0], all[4])
 		b.compare(ms, 0, all[0], all[5])
+		b.compare(ms, 0, all[0], all[6])
 	}
 }

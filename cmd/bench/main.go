@@ -36,7 +36,8 @@ var width = []row{
 	{"sessions", benchSessions}, {"idle", benchIdle}, {"plugins", benchPlugins}, {"tools", benchTools},
 	{"publish", benchPublish}, {"review", benchReview}, {"search", benchSearch}, {"tags", benchTags}, {"pull", benchPull},
 	{"memory", benchMemory},
-	{"callers", benchCallers},
+	{"callers", benchCallers}, {"hosted", benchHosted}, {"trees", benchTrees}, {"results", benchResults},
+	{"progress", benchProgress}, {"generate", benchGenerate}, {"teams", benchTeams}, {"outdated", benchOutdated},
 }
 
 func main() {

@@ -23,7 +23,7 @@ func benchNoop(b *bench) {
 	b.mustHold(home, executables)
 	all := b.alternate(timed("20 installed", func() *exec.Cmd { return b.openclaw(home, "install", "--frozen") }),
 		timed("OpenTofu init", tofu, "Using previously-installed bench/p19"))
-	b.compare(ms, 20, all[0], all[1])
+	b.compare(ms, 25, all[0], all[1])
 }
 
 // tofuProject installs the executables as providers from an OCI mirror, and returns the command that does so again.

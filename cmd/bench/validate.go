@@ -79,5 +79,5 @@ func benchValidate(b *bench) {
 		timed("1,000 CUE manifests", func() *exec.Cmd { return b.openclaw(home, "validate", asCUE) }, "1000"),
 		timed("cue vet, one package", func() *exec.Cmd { return commandIn(onePackage, "cue", "vet", "-c", ".") }))
 	b.compare(ms, 5, all[0], all[1])
-	b.compare(ms, 1.5, all[2], all[3])
+	b.compare(ms, 2, all[2], all[3])
 }

@@ -56,20 +56,26 @@ func echoOverMCP(session *mcp.ClientSession, args []byte) func(int) error {
 }
 
 func benchInterfaces(b *bench) {
-	home := b.home("", nil, echoManifest())
+	b.throughEachInterface(b.home("", nil, echoManifest()),
+		b.scratchHost(loader.Options{Plugins: []loader.Plugin{{Manifest: echoManifest(), Register: compiledInEcho}}}))
+}
+
+// throughEachInterface times the echo tool of a home. compiledIn may be nil.
+func (b *bench) throughEachInterface(home string, compiledIn *loader.Host) {
 	gateway, library := b.serve(home), b.open(loader.Options{Home: home})
-	compiledIn := b.scratchHost(loader.Options{Plugins: []loader.Plugin{{Manifest: echoManifest(), Register: compiledInEcho}}})
-	gateway.await(invocation(echo.Document(small)))
+	gateway.await(textInvocation(echo.Document(small)))
 	stdio := b.mcpSession(&mcp.CommandTransport{Command: b.openclaw(home, "mcp")})
 	streamable := b.mcpSession(&mcp.StreamableClientTransport{Endpoint: "http://" + gateway.address + "/mcp", HTTPClient: &http.Client{Transport: bearer{}}})
 	for _, input := range []struct {
 		name string
 		args []byte
 	}{{"100 B", echo.Document(small)}, {"1 MiB of prose", echo.Document(large)}, {"1 MiB of 75,000 values", echo.Records(large)}} {
+		if compiledIn != nil {
+			b.report(us, b.alternate(loaded("compiled in, "+input.name, 1, median, echoThrough(compiledIn, input.args)))...)
+		}
 		b.report(us, b.alternate(
-			loaded("compiled in, "+input.name, 1, median, echoThrough(compiledIn, input.args)),
 			loaded("library, "+input.name, 1, median, echoThrough(library, input.args)),
-			posting("HTTP, "+input.name, gateway, 1, median, invocation(input.args)),
+			posting("HTTP, "+input.name, gateway, 1, median, textInvocation(input.args)),
 			loaded("MCP on stdio, "+input.name, 1, median, echoOverMCP(stdio, input.args)),
 			loaded("MCP on HTTP, "+input.name, 1, median, echoOverMCP(streamable, input.args)),
 			contender{"CLI, " + input.name, func() float64 {
@@ -78,6 +84,13 @@ func benchInterfaces(b *bench) {
 				return 1000 * milliseconds(func() { output(cmd, string(input.args)) })
 			}})...)
 	}
+}
+
+// textInvocation looks for the answer as text, since an MCP server's result need not have structured content.
+func textInvocation(args []byte) exchange {
+	e := invocation(args)
+	e.want = must(json.Marshal(string(args)))
+	return e
 }
 
 func benchHooks(b *bench) {
@@ -102,12 +115,14 @@ func benchRelay(b *bench) {
 	}))
 	defer origin.Close()
 	session := b.scratchHost(loader.Options{}, manifest("client", "fetch:"+origin.Listener.Addr().String())).Session(loader.SessionOptions{})
-	fetch := func(size int) func(int) error {
-		args := fmt.Appendf(nil, `{"url":"%s/%d"}`, origin.URL, size)
+	fetch := func(how string, size int) func(int) error {
+		args := fmt.Appendf(nil, `{"url":"%s/%d","how":%q}`, origin.URL, size, how)
 		return func(int) error { return callAndCheck(session, "fetch", args, fmt.Sprint(size)) }
 	}
-	b.report(us, b.alternate(loaded("a call that fetches 100 B", 1, median, fetch(small)))...)
-	b.report(mbPerSec, b.alternate(loaded("a call that fetches 100 MB", 1, throughput, fetch(bulk)))...)
+	for _, how := range []string{"by default", "on a socket", "on a new socket"} {
+		b.report(us, b.alternate(loaded("a call that fetches 100 B "+how, 1, median, fetch(how, small)))...)
+		b.report(mbPerSec, b.alternate(loaded("a call that fetches 100 MB "+how, 1, throughput, fetch(how, bulk)))...)
+	}
 }
 
 type parrot struct{}

@@ -29,6 +29,13 @@ func register(api *sdk.API) {
 			}, kind)
 		case "fetch":
 			offer(api, fetch, kind)
+		case "steps":
+			offer(api, func(ctx context.Context, in struct{ Count int }) (string, error) {
+				for step := range in.Count {
+					sdk.Progress(ctx, step+1, in.Count, "")
+				}
+				return "done", nil
+			}, kind)
 		case "chatter":
 			api.RegisterChannel(sdk.ChannelRegistration{Dock: sdk.ChannelDock{ID: "chat"}, Plugin: channel{}})
 			offer(api, func(ctx context.Context, in struct{ Sender, Text string }) (string, error) {
@@ -61,9 +68,15 @@ func offer[In, Out any](api *sdk.API, run func(context.Context, In) (Out, error)
 	}})
 }
 
+var clients = map[string]*http.Client{
+	"by default":      http.DefaultClient,
+	"on a socket":     {Transport: &http.Transport{}},
+	"on a new socket": {Transport: &http.Transport{DisableKeepAlives: true}},
+}
+
 // fetch answers with the length of what a URL holds.
-func fetch(_ context.Context, in struct{ URL string }) (string, error) {
-	response, err := http.Get(in.URL)
+func fetch(_ context.Context, in struct{ URL, How string }) (string, error) {
+	response, err := clients[in.How].Get(in.URL)
 	if err != nil {
 		return "", err
 	}
