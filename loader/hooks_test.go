@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -164,4 +165,24 @@ func TestATimeoutNamesTheLimitThatCapsTheHook(t *testing.T) {
 	slow := r.hook("slow", schema.BeforeToolCall, 0, settings{"fault": "hang:before_tool_call"})
 	slow.Manifest.Hooks[schema.BeforeToolCall] = schema.Hook{May: schema.MayBlock, Timeout: "5m"}
 	r.refuses(r.open(r.plugin("a", "tool:obey", nil), slow), "obey", "", loader.ErrBlocked, "after 50ms", "limits.hookTimeout caps the 5m0s")
+}
+
+func TestLargeEventsWaitForAnObserverThatIsOnlySlow(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.compiledIn, r.config.Limits.HookTimeout = true, time.Minute
+	unlock := must(sdk.LockFile(t.Context(), r.journal+".lock"))
+	s := r.open(r.plugin("a", "tool:obey", nil), r.hook("watcher", schema.AfterToolCall, 0, nil))
+	r.result(s, "obey", `{"do":"repeat","text":"stall the observer","times":1}`)
+	large := `{"do":"version","text":"` + strings.Repeat("x", 15<<20) + `"}`
+	for range 4 {
+		r.result(s, "obey", large)
+	}
+	// The queue is full by now, and stays so for longer than a small event would wait.
+	time.AfterFunc(2*time.Second, unlock)
+	r.result(s, "obey", large)
+	r.check(r.host.Settle(t.Context()))
+	if seen := r.noted("watcher"); len(seen) != 5 {
+		t.Errorf("it saw %v", seen)
+	}
 }

@@ -25,7 +25,7 @@ const (
 )
 
 // observer is the queue of one plugin's observing hooks. Events wait here, not their callers,
-// so an observer that is slow or hung delays nobody until it is full, and then for at most maxObserverWait.
+// so an observer that is slow or hung delays nobody until it is full, and then only once.
 type observer struct {
 	plugin *plugin
 	setUp  sync.Once
@@ -67,12 +67,14 @@ func (g *generation) observe(name schema.HookName, event any, toolNames ...strin
 
 func (o *observer) enqueue(next observation) {
 	p := o.plugin
-	admitted := o.admit(p.host.ctx, next.weight())
+	admitted := o.admit(p.host.ctx, next.weight(), next.hook.timeout())
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if !admitted {
 		if o.dropped++; o.dropped == 1 {
-			p.log().Error("the plugin is not keeping up with its observing hooks; events are being dropped")
+			const lagging = "the plugin is not keeping up with its observing hooks"
+			p.log().Error(lagging + "; events are being dropped")
+			p.record.noteError(lagging, errors.New("events were dropped"))
 		}
 		close(next.seen)
 		return
@@ -86,7 +88,9 @@ func (o *observer) enqueue(next observation) {
 	}
 }
 
-func (o *observer) admit(ctx context.Context, weight int64) bool {
+// admit waits for room in the queue. Only a few large events fill it, and each takes long, so those wait longer:
+// maxObserverWait for each MiB, up to the hook's time limit.
+func (o *observer) admit(ctx context.Context, weight int64, hookLimit time.Duration) bool {
 	o.setUp.Do(func() { o.room = semaphore.NewWeighted(queueWeight) })
 	if o.room.TryAcquire(weight) {
 		return true
@@ -94,7 +98,7 @@ func (o *observer) admit(ctx context.Context, weight int64) bool {
 	if o.stalled.Load() {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(ctx, maxObserverWait)
+	ctx, cancel := context.WithTimeout(ctx, max(maxObserverWait, min(time.Duration(weight>>20)*maxObserverWait, hookLimit)))
 	defer cancel()
 	admitted := o.room.Acquire(ctx, weight) == nil
 	o.stalled.Store(!admitted)
