@@ -44,9 +44,9 @@ func (s section) writeMarkdown(out *bufio.Writer) {
 	}
 	last := group(-1)
 	for i, d := range s.findings {
-		switch g := d.group(); {
-		case g == last:
-		case g == cosmeticGroup:
+		switch g := d.group(); g {
+		case last:
+		case cosmeticGroup:
 			fmt.Fprintf(out, "\n<details>\n<summary>%s</summary>\n\n", cosmeticChanges(len(s.findings)-i))
 		default:
 			fmt.Fprintf(out, "\n**%s**\n\n", groups[g].heading)

@@ -12,9 +12,9 @@ func (cs *changes) withdrawals(prev, next *schema.Manifest) {
 	for _, version := range without(sortedKeys(prev.Withdrawn), sortedKeys(next.Withdrawn)) {
 		cs.add(withdrawalDropped, at("withdrawn"), "no longer withdraws version %s; the reason was: %s", version, prev.Withdrawn[version])
 	}
-	switch {
-	case next.Deprecated == prev.Deprecated:
-	case next.Deprecated == "":
+	switch next.Deprecated {
+	case prev.Deprecated:
+	case "":
 		cs.add(deprecationChanged, at("deprecated"), "is no longer deprecated")
 	default:
 		cs.add(deprecationChanged, at("deprecated"), "is deprecated: %s", next.Deprecated)

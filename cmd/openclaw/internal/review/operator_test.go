@@ -118,6 +118,8 @@ func configFixtures(t *testing.T) (fixtures []fixture) {
 		{"{}", "limits: {toolTimeout: 5s}", `openclaw.yaml:1:10: cosmetic: limits.toolTimeout is now "5s", and was "1m0s"`},
 		{"agents: {main: {tools: [a]}}", "agents: {main: {}}", `agents.main.tools gains * and loses a [caller-access-changed]`},
 		{entry(""), entry("prefix: x_, memoryMiB: 512"), "[prefix-changed]\n[memory-ceiling-changed]"},
+		{"policy: {workspace: read}", "policy: {workspace: write}", `[policy-loosened]`},
+		{"policy: {workspace: read}\n" + entry(""), "policy: {workspace: read}\n" + entry("sandbox: false"), "[policy]\n[sandbox-off]"},
 		{"gateway: {token: a}", "gateway: {token: hunter2}", `gateway.token has another value [exposure-changed]`},
 	} {
 		fixtures = append(fixtures, fixture{"config: " + c[1], with(locked, files{"openclaw.yaml": c[0]}), files{"openclaw.yaml": c[1]}, c[2]})

@@ -13,7 +13,8 @@ import (
 )
 
 var (
-	policyExceeded = rule("policy", "", "Error: a manifest, config or lock exceeds the policy of the base, or of `--policy`.")
+	// Package config reports this rule itself.
+	_              = rule("policy", "", "Error: a manifest, config or lock exceeds the policy of the base, or of `--policy`.")
 	policyLoosened = rule("policy-loosened", diag.Permission, "`policy` allows something that it did not.")
 )
 
