@@ -203,6 +203,10 @@ var fixtures = []struct{ before, after, want string }{
 		property(`{"anyOf": [{"type": "object", "properties": {"n": {"default": 1}}}, {"type": "null"}]}`),
 		`schema-widened: tool t: "a" now also accepts null
 		default-changed: tool t: "a.n" no longer has a default, since none is applied inside anyOf or oneOf; it was 1`},
+	{input(`"properties": {"a": {"properties": {"b": {}}}}, "patternProperties": {"^x": {"type": "object"}}`),
+		input(`"properties": {"a": {"properties": {"b": {}}}}, "patternProperties": {"^x": {"type": "object", "properties": {"n": {"type": "null"}}}}`),
+		`type-narrowed: tool t: "*.n" must now be of type null {"x":{"n":"a"}}
+		property-added: tool t: "*.n" is a new property`},
 	{property(`{"enum": ["x"]}`), property(`{"enum": ["x", "y"]}`), `schema-widened: tool t: "a" now also accepts "y"`},
 	{input(`"properties": {"a": {}}, "required": ["a"]`), property(`{}`), `schema-widened: tool t: "a" is no longer required`},
 	{property(`{"type": "integer", "maximum": 5}`), property(`{"type": "integer", "maximum": 9}`), `schema-widened: tool t: "a" is no longer held to maximum 5`},

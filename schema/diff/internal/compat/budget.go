@@ -6,7 +6,7 @@ type Budget struct{ used int }
 
 const (
 	// maxTotalSteps is some seconds' worth.
-	maxTotalSteps = 3_000_000
+	maxTotalSteps = 1_000_000
 	// One proof, which references and alternatives can make exponential, gets baseSteps
 	// and stepsPerPart for each part of its two schemas.
 	baseSteps, stepsPerPart = 60_000, 20

@@ -22,7 +22,7 @@ type defaultsWalk struct {
 // sole branches, which judge a value and give it no default. watcher is a keyword further up whose verdict
 // may depend on what is here.
 func (w *defaultsWalk) walk(g goal, oldFill, newFill set, watcher string) {
-	id := fmt.Sprintln(g.old.id(), g.new.id(), oldFill.id(), newFill.id(), g.known.id(), watcher, len(g.trail) == 0)
+	id := fmt.Sprintln(g.old.id(), g.new.id(), oldFill.id(), newFill.id(), g.known.id(), watcher, g.grouped, len(g.trail) == 0)
 	if w.seen[id] || len(oldFill)+len(newFill) == 0 || w.spent(len(g.old)+len(g.new)) {
 		return
 	}
@@ -37,8 +37,13 @@ func (w *defaultsWalk) walk(g goal, oldFill, newFill set, watcher string) {
 			if to.overlaps {
 				watcher = cmp.Or(watcher, "patternProperties")
 			}
-			if inner := w.descend(g, to); inner.kinds()&(objects|arrays) != 0 && !w.unclaimed(g, to) {
-				oldInner, newInner := w.judges(oldFill, to, surely), w.judges(newFill, to, possibly)
+			inner := w.descend(g, to)
+			if inner.kinds()&(objects|arrays) == 0 || w.unclaimed(g, to) {
+				continue
+			}
+			// A key that one pattern matches gets the defaults of additionalProperties only if no other pattern does.
+			for _, r := range [][2]reach{{surely, possibly}, {surely, surely}, {possibly, possibly}} {
+				oldInner, newInner := w.judges(oldFill, to, r[0]), w.judges(newFill, to, r[1])
 				w.walk(inner, oldInner, newInner, cmp.Or(watcher, watcherOf(g.new, to, false)))
 			}
 		}

@@ -36,3 +36,16 @@ func TestWhatOutgrowsALimitIsNotCalledSafe(t *testing.T) {
 		t.Errorf("got %v", found)
 	}
 }
+
+func TestLosingADefaultThatAnotherPatternNeedsIsBreaking(t *testing.T) {
+	const filling = `{"properties": {"k": {"default": 1}}}`
+	with := func(pattern string) []byte {
+		return []byte(`{"type": "object", "additionalProperties": ` + filling +
+			`, "patternProperties": {` + pattern + `"^x": {"required": ["k"]}}}`)
+	}
+	// {"xa": {}} passed, by the default of the pattern that is gone.
+	found := Compare(with(`"a": `+filling+`, `), with(""), new(Budget))
+	if !slices.ContainsFunc(found, func(f Finding) bool { return f.Kind < PropertyAdded }) {
+		t.Errorf("got %v", found)
+	}
+}

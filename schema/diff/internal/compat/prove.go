@@ -44,6 +44,8 @@ type goal struct {
 	filled bool
 	// Keys of which known says nothing are taken to be absent. With no scope, nothing is.
 	known *scope
+	// grouped is set below a step to many keys or items, where known also holds the parts of their neighbours.
+	grouped bool
 	// trail is the way here from the root of the input.
 	trail []passage
 }
@@ -82,7 +84,7 @@ func (pr *prover) holds(g goal) bool { return len(pr.prove(g)) == 0 }
 
 // prove gives the doubts that remain about a goal; none is a proof.
 func (pr *prover) prove(g goal) []doubt {
-	id := fmt.Sprint(g.old.id(), "|", g.new.id(), "|", g.known.id(), "|", g.only, g.filled, len(g.trail) == 0)
+	id := fmt.Sprint(g.old.id(), "|", g.new.id(), "|", g.known.id(), "|", g.only, g.filled, g.grouped, len(g.trail) == 0)
 	if g.kinds() == 0 || pr.granted[id] || pr.spent(len(g.old)*len(g.new)) {
 		return nil
 	}
@@ -212,17 +214,23 @@ func (pr *prover) unclaimed(g goal, to step) bool {
 	if to.kind != toProperty || g.known == nil {
 		return false
 	}
-	// Below the root, an object that lists no properties is a map, and any key is fair.
-	listed := len(g.trail) == 0 || g.known.any(func(p *part) bool { return hasAny(p, "properties") })
 	// A schema that names a key only to forbid it expects that someone sends it.
-	declared := g.new.property(to.key)
-	return listed && len(declared) > 0 && declared.kinds() != 0 && pr.silentOn(g.known, to.key)
+	if declared := g.new.property(to.key); len(declared) == 0 || declared.kinds() == 0 || !pr.silentOn(g.known, to.key) {
+		return false
+	}
+	// Below the root, an object that lists no properties is a map, and any key is fair.
+	lists := func(p *part) bool { return hasAny(p, "properties") }
+	if g.grouped {
+		return g.old.spread().any(func(p *part) bool { return lists(p) && slices.Contains(g.known.set, p) })
+	}
+	return len(g.trail) == 0 || g.known.any(lists)
 }
 
 func (pr *prover) descend(g goal, to step) goal {
 	inner := goal{
 		old: pr.judges(g.old, to, surely), new: pr.judges(g.new, to, possibly), only: allKinds,
 		filled: g.filled && !to.overlaps, trail: extend(g.trail, passage{to, g.old, g.new}),
+		grouped: g.grouped || to.kind != toProperty && to.kind != toItem,
 	}
 	if g.known != nil {
 		inner.known = pr.scopeBelow(g.known, to)

@@ -30,7 +30,7 @@ func (pr *prover) witness(d doubt) (witness json.RawMessage) {
 	s := sampler{prover: pr, room: maxSamples}
 	near := d.new.spread()
 	for _, value := range slices.Concat(d.try, s.samples(d.old, near[:min(len(near), maxNear)], d.kinds(), 0)) {
-		if pr.budget.spend(1 + len(pr.to.parts)/perStep) {
+		if pr.budget.spend(1 + len(pr.to.parts)/(16*perStep)) {
 			break
 		}
 		if d.key != nil {
