@@ -113,7 +113,8 @@ func (i *Instance) startChild(process sandbox.Spec) (_ *child, err error) {
 		if err != nil {
 			return nil, err
 		}
-		process.Read, process.Write, process.MemoryMiB = append(process.Read, paths.Read...), paths.Write, granted.MemoryMiB
+		process.Read, process.Write = append(process.Read, paths.Read...), append(process.Write, paths.Write...)
+		process.MemoryMiB = granted.MemoryMiB
 		i.room = newSendRoom(granted.MemoryMiB)
 		process.Network = i.grantNetwork(granted.Hosts)
 		c.paths, c.dialer = &paths, i.dialer

@@ -37,10 +37,18 @@ type server struct {
 
 // launchServer starts an MCP server for one agent, with only that agent's folders.
 func (i *Instance) launchServer() error {
-	spec, state := i.spec, i.folders.agent(i.spec.Agent)
+	spec := i.spec
+	// An earlier release that was built on the SDK could write among the agents' folders, and may have left a link
+	// in place of this one. So it is granted as the user's paths are, by its real name and with no link followed.
+	agents, err := filepath.EvalSymlinks(i.folders.agents)
+	if err != nil {
+		return err
+	}
+	state := i.folders.agent(spec.Agent)
 	process := sandbox.Spec{
 		Executable: spec.Executable, SHA256: spec.SHA256, Server: true,
-		Env: environment(state, i.folders.temp, spec.Unconfined), Dir: state, Own: []string{state, i.folders.temp},
+		Env: environment(state, i.folders.temp, spec.Unconfined), Dir: state,
+		Own: []string{i.folders.temp}, Write: []string{filepath.Join(agents, spec.Agent)},
 	}
 	args, env, err := i.serverCommand(state)
 	if err != nil {
