@@ -91,6 +91,32 @@ func TestAServerGetsArgumentsAndGivesResultsUnchanged(t *testing.T) {
 	r.eventually("the server to hear of the cancellation", func() bool { return r.about(s).Cancelled == 1 })
 }
 
+func TestAServersOddAnswersReachTheCaller(t *testing.T) {
+	r, server := newServerRig(t)
+	s := r.open(server)
+	r.answers(s, "misbehave", `{"how": "batch"}`, "batched")
+	r.contains(r.log.String(), "[1, 2]")
+	cut := r.result(s, "misbehave", `{"how": "cut"}`)
+	r.equal([]string{cut.Text(), string(cut.StructuredContent)}, "a\uFFFD", "{\"cut\":\"\uFFFD\"}")
+	refusal := r.result(s, "misbehave", `{"how": "refuse oddly"}`)
+	if r.contains(refusal.Text(), "no such ticket"); !refusal.IsError {
+		t.Error("the refusal counts as a success")
+	}
+}
+
+// A release that is built on the SDK can write where the next one, a server, has its state folder.
+func TestAServerGetsNoFolderThroughALinkInItsState(t *testing.T) {
+	r, server := newServerRig(t)
+	r.config.Agents["ada"] = config.Agent{Workspace: t.TempDir()}
+	agents, private := filepath.Dir(r.about(r.open(server)).Env["STATE"]), t.TempDir()
+	r.check(os.Symlink(private, filepath.Join(agents, "ada")))
+	ada := r.host.Session(loader.SessionOptions{AgentID: "ada"})
+	_, err := ada.Call(t.Context(), "write", fmt.Appendf(nil, `{"path": %q}`, filepath.Join(private, "note")))
+	if r.contains(fmt.Sprint(err), "symbolic link"); len(must(os.ReadDir(private))) > 0 {
+		t.Error("the server wrote outside its grants")
+	}
+}
+
 func TestAServersSecretIsInNoProcessListAndNoResult(t *testing.T) {
 	r, server := newServerRig(t)
 	s := r.open(server)
@@ -126,6 +152,7 @@ func TestEachAgentHasAServerOfItsOwn(t *testing.T) {
 func TestAServerThatFailsIsStartedAgain(t *testing.T) {
 	for how, want := range map[string]string{
 		"crash": "the last straw", "spin": "timed out", "grow": "over its ceiling of 128 MiB", "flood": "limits.payloadMiB",
+		"lack": "Cannot find module 'absent'",
 	} {
 		t.Run(how, func(t *testing.T) {
 			r, server := newServerRig(t)

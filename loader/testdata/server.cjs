@@ -35,9 +35,13 @@ const tools = {
   misbehave: {
     run: ({ how }, { id }) => {
       if (how === 'crash') setImmediate(() => { throw new Error('the last straw'); });
+      if (how === 'lack') setImmediate(() => require('absent'));
       if (how === 'spin') for (;;);
       if (how === 'grow') for (const kept = []; ; ) kept.push(Buffer.alloc(1 << 20, 1));
       if (how === 'refuse') send({ id, error: { code: -32602, message: `no, ${process.env.TOKEN}` } });
+      if (how === 'refuse oddly') send({ id, error: { code: 'ENOENT', message: 'no such ticket' } });
+      if (how === 'batch') console.log('[1, 2]\n' + JSON.stringify([{ jsonrpc: '2.0', id, result: text('batched') }]));
+      if (how === 'cut') return { ...text('a😀'.slice(0, 2)), structuredContent: { cut: '😀'[0] } };
       if (how === 'flood') return text('x'.repeat(3 << 20));
       if (how === 'add') {
         tools.extra = { run: () => text('extra') };

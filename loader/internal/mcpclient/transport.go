@@ -113,9 +113,50 @@ var errTaken = errors.New("the answer has gone to its exchange")
 func (c *Conn) receive(line []byte) error {
 	message, err := mcpjson.Decode(line)
 	if err != nil {
-		c.log(line)
+		return c.receiveOther(line)
+	}
+	return c.dispatch(message)
+}
+
+// receiveOther takes a line that is not one JSON-RPC message. It looks for answers in it,
+// since their calls would otherwise wait until they time out.
+func (c *Conn) receiveOther(line []byte) error {
+	var batch []json.RawMessage
+	if mcpjson.Unmarshal(line, &batch) != nil {
+		batch = []json.RawMessage{line}
+	}
+	for _, item := range batch {
+		message, err := mcpjson.Decode(item)
+		if err != nil {
+			message = oddFailure(item)
+		}
+		if message == nil {
+			c.log(line)
+			return nil
+		}
+		if err := c.dispatch(message); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// oddFailure reads a response whose error has another shape than JSON-RPC's, such as a code of "ENOENT".
+// It returns nil for any other text.
+func oddFailure(text []byte) jsonrpc.Message {
+	var m struct {
+		Version string          `json:"jsonrpc"`
+		ID      float64         `json:"id"`
+		Error   json.RawMessage `json:"error"`
+	}
+	if mcpjson.Unmarshal(text, &m) != nil || m.Version != "2.0" || m.ID == 0 || m.Error == nil {
 		return nil
 	}
+	id, _ := jsonrpc.MakeID(m.ID)
+	return &jsonrpc.Response{ID: id, Error: &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: string(m.Error)}}
+}
+
+func (c *Conn) dispatch(message jsonrpc.Message) error {
 	switch m := message.(type) {
 	case *jsonrpc.Response:
 		if found, wanted := c.exchanges.LoadAndDelete(m.ID); wanted {

@@ -106,7 +106,8 @@ func (l *pluginLog) take(line string) {
 	}
 	level, message, attrs, structured := parseRecord(line)
 	// Node follows an error with its stack, its fields and its own version, none of which says what went wrong.
-	if !structured && line[0] != ' ' && line != "}" && !strings.HasPrefix(line, "Node.js v") {
+	isDetail := line[0] == ' ' || line == "}" || line == "Require stack:" || strings.HasPrefix(line, "- /")
+	if !structured && !isDetail && !strings.HasPrefix(line, "Node.js v") {
 		l.last = line
 	}
 	if hint := l.hint(line); hint != "" {

@@ -41,7 +41,12 @@ var errMalformedResult = fmt.Errorf("it %w: its result is malformed", wire.ErrPr
 
 func (i *Instance) decodeWholeResult(body []byte) (sdk.Result, error) {
 	var result sdk.Result
-	if !isJSON(body) || json.Unmarshal(body, &result) != nil {
+	if !isJSON(body) {
+		// JavaScript writes half a character where it has cut a text short. Formatting puts U+FFFD in its place.
+		lenient := []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
+		body, _ = jsontext.AppendFormat(nil, body, lenient...) // what is not JSON at all fails below
+	}
+	if json.Unmarshal(body, &result) != nil {
 		return sdk.Result{}, errMalformedResult
 	}
 	result.StructuredContent = objectOrNil(i.secrets.JSON(result.StructuredContent))
