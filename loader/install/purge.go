@@ -126,6 +126,9 @@ func removeUnused(path string, used uses, c *Change) (stays bool, err error) {
 		return true, nil
 	}
 	if file, err := os.Lstat(path); err == nil && file.IsDir() {
+		if mode := file.Mode().Perm(); mode&0o700 != 0o700 {
+			_ = os.Chmod(path, mode|0o700) // an MCP server can make its own folders read-only
+		}
 		entries, _ := os.ReadDir(path) // RemoveAll reports a folder that cannot be read
 		for _, entry := range entries {
 			kept, err := removeUnused(filepath.Join(path, entry.Name()), used, c)

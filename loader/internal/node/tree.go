@@ -99,12 +99,12 @@ func MakeReadOnly(tree string) {
 	}
 }
 
-// Remove is [os.RemoveAll] for a path that may hold a read-only tree.
+// Remove is [os.RemoveAll] for a path that may hold a read-only tree, or folders whose modes a server has changed.
 func Remove(path string) error {
 	if os.RemoveAll(path) == nil {
 		return nil
 	}
-	changeModes(path, func(mode fs.FileMode) fs.FileMode { return mode | 0o200 })
+	changeModes(path, func(mode fs.FileMode) fs.FileMode { return mode | 0o700 })
 	return os.RemoveAll(path)
 }
 

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+
+	"github.com/openclaw-go/openclaw/loader/internal/node"
 )
 
 // folders are a plugin's private ones. They are siblings, and their parent is never granted,
@@ -59,7 +61,7 @@ func sweepTemps(temps string) {
 }
 
 func (f folders) removeTemp() {
-	_ = os.RemoveAll(f.temp)
+	_ = node.Remove(f.temp)
 	_ = f.tempLock.Close()
 	_ = os.Remove(f.tempLock.Path())
 }
