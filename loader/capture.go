@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
-	"os"
 	"slices"
 
 	"github.com/openclaw-go/openclaw/loader/config"
@@ -31,6 +30,12 @@ type CaptureOptions struct {
 	Logger *slog.Logger
 }
 
+// ServerError is the error of [Capture] for a server that ran, and did not list its tools.
+// Any other error means that it could not be run.
+type ServerError struct{ error }
+
+func (e ServerError) Unwrap() error { return e.error }
+
 // Capture starts a plugin that is an MCP server with scratch folders, asks it for its tools, and ends it.
 // It has the grants of its manifest. A setting that p.Config lacks gets a stand-in, which grants nothing.
 func Capture(ctx context.Context, p Plugin, options CaptureOptions) (listing Listing, err error) {
@@ -41,7 +46,7 @@ func Capture(ctx context.Context, p Plugin, options CaptureOptions) (listing Lis
 	if err != nil {
 		return listing, err
 	}
-	defer os.RemoveAll(scratch)
+	defer func() { _ = RemoveScratch(scratch) }()
 	spec := p.spec()
 	spec.Host, spec.Shield, spec.Logger = config.Scratch(scratch), options.Shield, cmp.Or(options.Logger, slog.Default())
 	if options.Shield != nil {
@@ -63,10 +68,14 @@ func Capture(ctx context.Context, p Plugin, options CaptureOptions) (listing Lis
 		return listing, err
 	}
 	instance, err := runner.Start(ctx, spec)
-	if err != nil {
+	if runner.RanAndFailed(err) {
+		return listing, ServerError{err}
+	} else if err != nil {
 		return listing, err
 	}
 	defer instance.Close()
-	listing.Tools, listing.Instructions, err = instance.ServerTools(ctx)
-	return listing, err
+	if listing.Tools, listing.Instructions, err = instance.ServerTools(ctx); err != nil {
+		return listing, ServerError{err}
+	}
+	return listing, nil
 }

@@ -80,6 +80,9 @@ func (a *app) capture(ctx context.Context, dir string, flags captureFlags) (*cap
 	if source.Manifest.MCP == nil {
 		return nil, fmt.Errorf("%s has no mcp block, so there is no server to ask; see `%s`", source.File, diag.Command("init", "--help"))
 	}
+	if flags.binary != "" && source.Manifest.RunsOnNode() {
+		return nil, errors.New("--binary is for a native server, and this one runs on Node")
+	}
 	own, err := a.loadConfig()
 	if err != nil {
 		return nil, err

@@ -57,6 +57,9 @@ func Ask(ctx context.Context, plugin loader.Plugin, own *config.Config) (*Result
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
+	if err != nil && !errors.As(err, new(loader.ServerError)) {
+		return nil, err
+	}
 	if err == nil && len(listing.Tools) == 0 {
 		err = errors.New("its server listed no tools; some list none without a real token or the network")
 	}

@@ -71,7 +71,8 @@ type manifestText struct {
 
 // set replaces the value at a path of keys, or adds it.
 func (m *manifestText) set(value any, path ...string) error {
-	file, err := parser.ParseFile("", m.text)
+	// A JSON string may hold a byte order mark, and CUE's parser refuses one. Its stand-in keeps the offsets.
+	file, err := parser.ParseFile("", bytes.ReplaceAll(m.text, []byte("\uFEFF"), []byte("   ")))
 	if err != nil {
 		return err
 	}
@@ -138,7 +139,7 @@ func (m *manifestText) format(value any, indent string) (string, error) {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", cmp.Or(indent, "  "))
 	err := encoder.Encode(value)
-	text := out.Bytes()
+	text := bytes.ReplaceAll(out.Bytes(), []byte("\uFEFF"), []byte(`\ufeff`))
 	if m.isCUE && err == nil {
 		var expression ast.Expr
 		if expression, err = cuejson.Extract("", text); err == nil {
