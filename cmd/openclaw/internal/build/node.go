@@ -1,6 +1,7 @@
 package build
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -67,11 +68,12 @@ func NodeSource(name string) bool {
 // NodeFiles maps the name of each of a Node plugin's own files to its path. It leaves out what git ignores,
 // unless that holds the entry, as a folder of compiled code does.
 func NodeFiles(ctx context.Context, dir, entry string) (map[string]string, error) {
-	list := exec.CommandContext(ctx, "git", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	list.Dir = dir
-	listed, _ := list.Output() // outside a repository nothing is ignored
+	listed, err := ignoredByGit(ctx, dir)
+	if err != nil {
+		return nil, fmt.Errorf("%s was not packed, since git cannot say which of its files are ignored: %w", dir, err)
+	}
 	ignored := map[string]bool{}
-	for name := range strings.SplitSeq(string(listed), "\x00") {
+	for name := range strings.SplitSeq(listed, "\x00") {
 		name = strings.TrimSuffix(name, "/")
 		ignored[name] = !strings.HasPrefix(entry+"/", name+"/") && !slices.Contains(registry.NpmLockNames, name)
 	}
@@ -91,6 +93,58 @@ func NodeFiles(ctx context.Context, dir, entry string) (map[string]string, error
 		}
 		return nil
 	})
+}
+
+// ignoredByGit lists what git ignores in dir, with a NUL after each name. Such files often hold secrets,
+// so a .gitignore counts outside a repository too, and a repository that git cannot read is an error.
+func ignoredByGit(ctx context.Context, dir string) (string, error) {
+	git := func(args ...string) (string, error) {
+		cmd := exec.CommandContext(ctx, "git", args...)
+		cmd.Dir = dir
+		output, err := cmd.Output()
+		if failed, ok := errors.AsType[*exec.ExitError](err); ok {
+			err = fmt.Errorf("%w: %s", err, bytes.TrimSpace(failed.Stderr))
+		}
+		return string(output), err
+	}
+	list := []string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"}
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	if top := Enclosing(absolute, ".git"); top == absolute {
+		return git(list...)
+	} else if top != "" {
+		// A folder that the repository around it ignores whole is no part of that repository.
+		if _, err := git("check-ignore", "--quiet", "."); err != nil {
+			return git(list...)
+		}
+	}
+	if _, err := exec.LookPath("git"); err != nil {
+		return "", nil // init writes a .gitignore also for those who do not use git
+	}
+	empty, err := os.MkdirTemp("", "openclaw-git-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(empty)
+	if _, err := git("init", "--quiet", "--bare", "--template=", empty); err != nil {
+		return "", err
+	}
+	return git(append([]string{"--git-dir", empty, "--work-tree=."}, list...)...)
+}
+
+// Enclosing returns the nearest folder that holds name, from the absolute path dir upwards, or "".
+func Enclosing(dir, name string) string {
+	for ; ; dir = filepath.Dir(dir) {
+		// Go itself ignores a go.mod that lies directly in the temp folder.
+		if exists(filepath.Join(dir, name)) && (name != "go.mod" || dir != filepath.Clean(os.TempDir())) {
+			return dir
+		}
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
 }
 
 func exists(path string) bool {

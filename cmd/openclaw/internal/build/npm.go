@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -49,11 +50,14 @@ func readNpmLock(dir string, files map[string]string) (*registry.NpmLock, error)
 	if err != nil {
 		return nil, fmt.Errorf("a Node plugin needs a package.json: %w", err)
 	}
-	var pkg struct{ Dependencies, OptionalDependencies, PeerDependencies map[string]string }
+	var pkg struct {
+		Dependencies, OptionalDependencies, PeerDependencies map[string]string
+		Workspaces                                           json.RawMessage
+	}
 	if err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &pkg); err != nil {
 		return nil, fmt.Errorf("%s is not valid: %w", file, err)
 	}
-	if len(pkg.Dependencies)+len(pkg.OptionalDependencies)+len(pkg.PeerDependencies) == 0 {
+	if len(pkg.Dependencies)+len(pkg.OptionalDependencies)+len(pkg.PeerDependencies) == 0 && pkg.Workspaces == nil {
 		return nil, nil
 	}
 	at := slices.IndexFunc(registry.NpmLockNames, func(name string) bool { return files[name] != "" })
@@ -69,8 +73,9 @@ func readNpmLock(dir string, files map[string]string) (*registry.NpmLock, error)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
+	fromGit := regexp.MustCompile(`^gi[st][\w+]*:`) // as git+ssh:, github: and gist:, but not a folder named git-tools
 	for _, folder := range slices.Sorted(maps.Keys(lock.Packages)) {
-		if p := lock.Packages[folder]; !p.Dev && strings.HasPrefix(p.Resolved, "git") {
+		if p := lock.Packages[folder]; !p.Dev && fromGit.MatchString(p.Resolved) {
 			return nil, fmt.Errorf("%s: %s comes from git, and npm would run its scripts to build it; use a published version", file, folder)
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/mod/modfile"
+
+	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/build"
 )
 
 // The SDK's module path cannot be fetched, so a plugin's module points it at a copy.
@@ -31,7 +33,7 @@ const (
 func (p *plan) addModule(dir, id string) (root string, err error) {
 	var text []byte
 	files := p.change
-	root = enclosing(dir, "go.mod")
+	root = build.Enclosing(dir, "go.mod")
 	copyFolder := filepath.Join(root, sdkFolder)
 	if root == "" {
 		// The modules of one repository share a copy.
@@ -93,26 +95,13 @@ func replacePath(root, folder string) string {
 func (p *plan) standAlone(dir string) {
 	// Go builds nothing in a module that the workspace around it does not list, and
 	// one workspace cannot list two modules that each have their own copy of the SDK.
-	switch workspace := enclosing(dir, "go.work"); workspace {
+	switch workspace := build.Enclosing(dir, "go.work"); workspace {
 	case "":
 	case dir:
 		p.notes = append(p.notes, "the folder has a go.work; run: go work use .")
 	default:
 		p.create[filepath.Join(dir, "go.work")] = []byte("go " + goVersion + "\n\nuse .\n")
 		p.notes = append(p.notes, "its go.work keeps the plugin out of the workspace in "+workspace+"; to join that, delete the file and run: go work use .")
-	}
-}
-
-// enclosing finds the nearest folder, from dir up, that has an entry of this name. It gives "" for none.
-func enclosing(dir, name string) string {
-	for ; ; dir = filepath.Dir(dir) {
-		// Go itself ignores a go.mod that lies directly in the temp folder.
-		if exists(filepath.Join(dir, name)) && (name != "go.mod" || dir != filepath.Clean(os.TempDir())) {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"os/exec"
 	"regexp"
 	"strings"
+
+	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/build"
 )
 
 // An origin is where a git repository is hosted. It is zero if that is not known.
@@ -13,7 +15,7 @@ type origin struct{ host, path string }
 // originOf asks git about the repository that dir lies in, or will.
 func originOf(dir string) origin {
 	top := repositoryOf(dir)
-	if enclosing(top, ".git") != top {
+	if build.Enclosing(top, ".git") != top {
 		return origin{}
 	}
 	remote, _ := exec.Command("git", "-C", top, "remote", "get-url", "origin").Output()

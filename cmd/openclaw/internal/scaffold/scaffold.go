@@ -17,6 +17,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/build"
 	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/generate"
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/registry/atomicfile"
@@ -187,7 +188,7 @@ func render(name string, data any) []byte {
 // One at the top of the user's home holds dotfiles, not this plugin.
 func repositoryOf(module string) string {
 	home, _ := os.UserHomeDir()
-	if top := enclosing(module, ".git"); top != "" && top != filepath.Clean(home) {
+	if top := build.Enclosing(module, ".git"); top != "" && top != filepath.Clean(home) {
 		return top
 	}
 	return module

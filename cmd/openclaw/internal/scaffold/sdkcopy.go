@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/mod/modfile"
 
+	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/build"
 	"github.com/openclaw-go/openclaw/sdk"
 )
 
@@ -39,7 +40,7 @@ func PlanSDKUpdate(dir string) (*SDKUpdate, error) {
 	if err != nil {
 		return nil, err
 	}
-	root := enclosing(dir, "go.mod")
+	root := build.Enclosing(dir, "go.mod")
 	if root == "" {
 		return u, nil
 	}
