@@ -14,6 +14,7 @@ import (
 
 	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/build"
 	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/generate"
+	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/schema"
 )
 
@@ -23,7 +24,7 @@ const quietPeriod = 50 * time.Millisecond
 // watcher follows folders, not files, because editors replace a file to save it.
 type watcher struct {
 	events *fsnotify.Watcher
-	// named are the files given to follow. Any other that is not Go or CUE, such as a log, is no reason to build.
+	// named are the files given to follow. Any other that is not code, such as a log, is no reason to build.
 	named map[string]bool
 }
 
@@ -50,7 +51,9 @@ func (w *watcher) matters(event fsnotify.Event) bool {
 	if event.Op == fsnotify.Chmod || name == generate.File || strings.HasPrefix(name, ".") || strings.HasSuffix(name, "_test.go") {
 		return false
 	}
-	return w.named[event.Name] || slices.Contains([]string{".go", ".cue", ".mod", ".sum"}, filepath.Ext(name))
+	code := []string{".go", ".cue", ".mod", ".sum", ".js", ".mjs", ".cjs", ".ts"}
+	return w.named[event.Name] || name == "package.json" || slices.Contains(registry.NpmLockNames, name) ||
+		slices.Contains(code, filepath.Ext(name))
 }
 
 // awaitChange returns once a source file has changed and all has been quiet for a moment, or ctx ends.
@@ -76,6 +79,8 @@ func (w *watcher) awaitChange(ctx context.Context) {
 func sourceFiles(ctx context.Context, dir string) []string {
 	if source, err := schema.Load(dir); err == nil && source.Manifest.RunsOnNode() {
 		files, _ := build.NodeFiles(ctx, dir, path.Clean(source.Manifest.MCP.Entry))
+		// A log of dev itself would make each build start the next.
+		maps.DeleteFunc(files, func(name, _ string) bool { return path.Ext(name) == ".log" })
 		return append(slices.Collect(maps.Values(files)), source.File)
 	}
 	const local = `{{with .Module}}{{if or .Main (and .Replace (not .Replace.Version))}}{{.GoMod}}
