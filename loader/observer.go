@@ -177,7 +177,10 @@ func (o *observer) show(waiting []observation) int {
 	for _, failure := range failures {
 		if failure != "" {
 			p.log().Warn("hook failed", "hook", first.hook.name, "error", failure)
-			p.record.noteError("its "+string(first.hook.name)+" hook failed", errors.New(failure))
+			// A failure of gateway_start must not hide that of a service, which has just been recorded.
+			if first.hook.name != schema.GatewayStart {
+				p.record.noteError("its "+string(first.hook.name)+" hook failed", errors.New(failure))
+			}
 		}
 	}
 	return len(failures)

@@ -137,11 +137,11 @@ func (s *server) floodCall(path string, body []byte, f flood) error {
 	_ = conn.SetDeadline(time.Now().Add(5 * time.Minute))
 	session := ""
 	if path == "/mcp" {
-		response, _, err := s.postOn(conn, path, "", []byte(initializeMCP))
+		header, err := s.postOn(conn, path, "", []byte(initializeMCP), "serverInfo")
 		if err != nil {
 			return err
 		}
-		session = "Mcp-Session-Id: " + response.Header.Get("Mcp-Session-Id") + "\r\n"
+		session = "Mcp-Session-Id: " + header.Get("Mcp-Session-Id") + "\r\n"
 	}
 	if f.unread {
 		if err := s.send(conn, path, session, body); err != nil {
@@ -149,10 +149,7 @@ func (s *server) floodCall(path string, body []byte, f flood) error {
 		}
 		return awaitCut(conn)
 	}
-	response, answer, err := s.postOn(conn, path, session, body)
-	if err == nil && (response.StatusCode != http.StatusOK || !bytes.Contains(answer, []byte(f.want))) {
-		err = fmt.Errorf("a call was answered %s: %.300s", response.Status, answer)
-	}
+	_, err = s.postOn(conn, path, session, body, f.want)
 	return err
 }
 
@@ -166,17 +163,21 @@ func (s *server) send(conn net.Conn, path, headers string, body []byte) error {
 	return err
 }
 
-// postOn returns the start of the answer's body, and reads the rest.
-func (s *server) postOn(conn net.Conn, path, headers string, body []byte) (*http.Response, []byte, error) {
+// postOn demands a 200 with want near its start, and reads all of it.
+func (s *server) postOn(conn net.Conn, path, headers string, body []byte, want string) (http.Header, error) {
 	// A refusal may come before the body is sent, and says more than the broken pipe.
 	sending := s.send(conn, path, headers, body)
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	if err != nil {
-		return nil, nil, errors.Join(sending, err)
+		return nil, errors.Join(sending, err)
 	}
+	defer response.Body.Close()
 	start, err := io.ReadAll(io.LimitReader(response.Body, 4<<10))
+	if err == nil && (response.StatusCode != http.StatusOK || !bytes.Contains(start, []byte(want))) {
+		err = fmt.Errorf("a call was answered %s: %.300s", response.Status, start)
+	}
 	_, rest := io.Copy(io.Discard, response.Body)
-	return response, start, errors.Join(err, rest, response.Body.Close())
+	return response.Header, errors.Join(err, rest)
 }
 
 // awaitCut reads nothing until the host has closed its end, which then answers a write with a reset.
