@@ -58,23 +58,29 @@ func (p *plugin) observe(ctx context.Context, m wire.Message) (wire.Message, err
 	if err := errors.Join(headErr, err); err != nil {
 		return wire.Message{}, err
 	}
-	show := func(event []byte) (err error) {
+	show := func(ctx context.Context, event []byte) (err error) {
 		defer p.recoverAs(&err)
-		ctx, cancel := context.WithTimeout(ctx, time.Duration(limit))
-		defer cancel()
 		_, err = p.hooks[string(name)](ctx, event)
 		return err
 	}
 	shown := make(chan string, len(events))
 	go func() {
 		defer close(shown)
-		start := time.Now()
-		for _, event := range events {
+		start, b := time.Now(), new(batch)
+		ctx := context.WithValue(ctx, batchKey{}, b)
+		for i, event := range events {
+			ctx, cancel := context.WithTimeout(ctx, time.Duration(limit))
+			err := show(ctx, event)
+			last := i == len(events)-1 || time.Since(start) >= batchTime
+			if last {
+				err = errors.Join(err, p.endBatch(ctx, b))
+			}
+			cancel()
 			failure := ""
-			if err := show(event); err != nil {
+			if err != nil {
 				failure = fmt.Sprintf("%.4000v", err)
 			}
-			if shown <- failure; time.Since(start) >= batchTime {
+			if shown <- failure; last {
 				return
 			}
 		}

@@ -53,12 +53,18 @@ func (c *mcpClient) receive(want string) []byte {
 		if err == nil && bytes.Contains(line[:min(len(line), 64)], []byte(`"method":"notifications/`)) {
 			continue
 		}
-		if err != nil || !bytes.Contains(line, []byte(want)) || bytes.Contains(line, []byte(`"isError":true`)) {
+		if err != nil || !holds(line, want) || bytes.Contains(line, []byte(`"isError":true`)) {
 			log, _ := os.ReadFile(c.log.Name())
 			check(fmt.Errorf("%s: want %.100s, got %.1000s\n%.3000s", c.Cmd, want, line, log))
 		}
 		return line
 	}
+}
+
+// holds reports whether want is where its start first occurs in line. A search for all of a long text is slow.
+func holds(line []byte, want string) bool {
+	at := bytes.Index(line, []byte(want[:min(len(want), 32)]))
+	return at >= 0 && len(line)-at >= len(want) && string(line[at:at+len(want)]) == want
 }
 
 func (c *mcpClient) call(tool, args, want string) {

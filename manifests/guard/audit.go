@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/openclaw-go/openclaw/sdk"
@@ -42,22 +43,26 @@ type audit struct {
 	arguments bool
 	maxSize   int64
 	keep      int
+
+	mu sync.Mutex
+	// pending has the lines that wait for the end of their batch.
+	pending []byte
 }
 
 // path names the current file, of age 0, or a rotated one.
-func (a audit) path(age int) string {
+func (a *audit) path(age int) string {
 	if age == 0 {
 		return filepath.Join(a.folder, "audit.jsonl")
 	}
 	return a.path(0) + "." + strconv.Itoa(age)
 }
 
-func (a audit) lock(ctx context.Context) (unlock func(), err error) {
+func (a *audit) lock(ctx context.Context) (unlock func(), err error) {
 	return sdk.LockFile(ctx, filepath.Join(a.folder, "audit.lock"))
 }
 
-// append completes e from call, and writes it.
-func (a audit) append(ctx context.Context, call sdk.ToolCall, e entry) error {
+// append completes e from call, and writes it: for a call that has ended, together with the rest of its batch.
+func (a *audit) append(ctx context.Context, call sdk.ToolCall, e entry) error {
 	e.Version, e.Time, e.Session, e.Tool = formatVersion, time.Now().UTC(), call.Session, call.Tool
 	if a.arguments {
 		e.Args = call.Args
@@ -66,6 +71,24 @@ func (a audit) append(ctx context.Context, call sdk.ToolCall, e entry) error {
 	if err != nil {
 		return err
 	}
+	a.mu.Lock()
+	a.pending = append(append(a.pending, line...), '\n')
+	// A file may pass its size by only a little.
+	full := int64(len(a.pending)) > a.maxSize/16
+	a.mu.Unlock()
+	if full {
+		return a.writePending(ctx)
+	}
+	return sdk.AtBatchEnd(ctx, a.writePending)
+}
+
+func (a *audit) writePending(ctx context.Context) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	lines := a.pending
+	if a.pending = nil; len(lines) == 0 {
+		return nil
+	}
 	// Only `openclaw serve` runs the service. Without it the file must still not fill the disk.
 	rotating := a.rotate(ctx, 2*a.maxSize)
 	unlock, err := a.lock(ctx)
@@ -73,11 +96,11 @@ func (a audit) append(ctx context.Context, call sdk.ToolCall, e entry) error {
 		return err
 	}
 	defer unlock()
-	return errors.Join(sdk.AppendLine(a.path(0), line), rotating)
+	return errors.Join(sdk.AppendLine(a.path(0), lines[:len(lines)-1]), rotating)
 }
 
 // rotate ages every file by one if the current one has reached size. The oldest is overwritten.
-func (a audit) rotate(ctx context.Context, size int64) error {
+func (a *audit) rotate(ctx context.Context, size int64) error {
 	if !a.reached(size) {
 		return nil
 	}
@@ -102,7 +125,7 @@ func (a audit) rotate(ctx context.Context, size int64) error {
 }
 
 // syncIfChanged makes the lines of every process durable. synced is when the file had last changed at the last sync.
-func (a audit) syncIfChanged(synced *time.Time) error {
+func (a *audit) syncIfChanged(synced *time.Time) error {
 	info, err := os.Stat(a.path(0))
 	if err != nil || info.ModTime().Equal(*synced) {
 		return nil
@@ -114,7 +137,7 @@ func (a audit) syncIfChanged(synced *time.Time) error {
 	return nil
 }
 
-func (a audit) reached(size int64) bool {
+func (a *audit) reached(size int64) bool {
 	info, err := os.Stat(a.path(0))
 	return err == nil && info.Size() >= size
 }

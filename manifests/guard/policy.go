@@ -3,13 +3,14 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/openclaw-go/openclaw/sdk"
 )
@@ -76,33 +77,32 @@ func (r *rule) matches(call sdk.ToolCall) (bool, error) {
 		return true, nil
 	}
 	// Token by token, since a tree of the largest arguments would not fit in memory.
-	args := json.NewDecoder(bytes.NewReader(call.Args))
-	args.UseNumber()
+	args := jsontext.NewDecoder(bytes.NewBuffer(call.Args), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	return r.search(args, nil, r.path == nil)
 }
 
 // search reads the next value, which lies under keys. inside says whether that is within the rule's argument.
-func (r *rule) search(args *json.Decoder, keys []string, inside bool) (bool, error) {
+func (r *rule) search(args *jsontext.Decoder, keys []string, inside bool) (bool, error) {
 	if inside && r.pattern == nil {
 		return true, nil
 	}
-	token, err := args.Token()
+	token, err := args.ReadToken()
 	if err != nil {
 		return false, err
 	}
-	opening, nests := token.(json.Delim)
-	if !nests {
+	opening := token.Kind()
+	if opening != '{' && opening != '[' {
 		return inside && r.matchesScalar(token), nil
 	}
-	for args.More() {
+	for args.PeekKind() != '}' && args.PeekKind() != ']' {
 		itemKeys, itemInside := keys, inside
 		if opening == '{' {
-			key, err := args.Token()
+			key, err := args.ReadToken()
 			// Within an argument, keys are the caller's data as much as values are.
 			if err != nil || inside && len(keys) > 0 && r.matchesScalar(key) {
 				return err == nil, err
 			}
-			for part := range strings.SplitSeq(key.(string), ".") {
+			for part := range strings.SplitSeq(key.String(), ".") {
 				itemKeys = append(itemKeys, part)
 				itemInside = itemInside || r.names(itemKeys)
 			}
@@ -111,7 +111,7 @@ func (r *rule) search(args *json.Decoder, keys []string, inside bool) (bool, err
 			return found, err
 		}
 	}
-	_, err = args.Token()
+	_, err = args.ReadToken()
 	return false, err
 }
 
@@ -120,17 +120,13 @@ func (r *rule) names(keys []string) bool {
 	return len(keys) >= len(r.path) && slices.EqualFunc(keys[len(keys)-len(r.path):], r.path, strings.EqualFold)
 }
 
-func (r *rule) matchesScalar(token json.Token) bool {
-	switch value := token.(type) {
-	case string:
-		return r.pattern.MatchString(value)
-	case json.Number:
-		// 1e3 and 1000.0 are 1000 to the tool.
-		number, _ := value.Float64()
-		return r.pattern.MatchString(string(value)) || r.pattern.MatchString(strconv.FormatFloat(number, 'f', -1, 64))
-	case bool:
-		return r.pattern.MatchString(strconv.FormatBool(value))
-	default:
-		return r.pattern.MatchString("null")
+func (r *rule) matchesScalar(token jsontext.Token) bool {
+	text := token.String()
+	if matched := r.pattern.MatchString(text); matched || token.Kind() != '0' {
+		return matched
 	}
+	// 1e3 and 1000.0 are 1000 to the tool.
+	number, _ := strconv.ParseFloat(text, 64)
+	plain := strconv.FormatFloat(number, 'f', -1, 64)
+	return plain != text && r.pattern.MatchString(plain)
 }
