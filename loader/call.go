@@ -14,20 +14,20 @@ import (
 	"github.com/openclaw-go/openclaw/sdk/wire"
 )
 
-// Outcome is how a tool call ended, as one word for logs and metrics.
+// Outcome is how a tool call ended, as the word that the audit log and the metrics show, such as "ok".
 type Outcome string
 
 // The outcomes. All but the first two come with an error from [Session.Call].
 const (
-	OutcomeOK          Outcome = "ok"
-	OutcomeToolError   Outcome = "tool_error"
-	OutcomeNotFound    Outcome = "not_found"
-	OutcomeInvalid     Outcome = "invalid"
-	OutcomeForbidden   Outcome = "forbidden"
-	OutcomeBlocked     Outcome = "blocked"
-	OutcomeTimeout     Outcome = "timeout"
-	OutcomeCancelled   Outcome = "cancelled"
-	OutcomeUnavailable Outcome = "unavailable"
+	outcomeOK          Outcome = "ok"
+	outcomeToolError   Outcome = "tool_error"
+	outcomeNotFound    Outcome = "not_found"
+	outcomeInvalid     Outcome = "invalid"
+	outcomeForbidden   Outcome = "forbidden"
+	outcomeBlocked     Outcome = "blocked"
+	outcomeTimeout     Outcome = "timeout"
+	outcomeCancelled   Outcome = "cancelled"
+	outcomeUnavailable Outcome = "unavailable"
 )
 
 // CallRecord describes a finished tool call. It holds neither arguments nor result.
@@ -201,22 +201,22 @@ func (proc *process) failureWithin(ctx context.Context, what, limitKey string, c
 func outcomeOf(result sdk.Result, err error) Outcome {
 	switch {
 	case err == nil && result.IsError:
-		return OutcomeToolError
+		return outcomeToolError
 	case err == nil:
-		return OutcomeOK
+		return outcomeOK
 	case errors.Is(err, ErrBlocked):
-		return OutcomeBlocked
+		return outcomeBlocked
 	case errors.Is(err, ErrForbidden):
-		return OutcomeForbidden
+		return outcomeForbidden
 	case errors.Is(err, ErrNotFound):
-		return OutcomeNotFound
+		return outcomeNotFound
 	case errors.Is(err, ErrInvalid):
-		return OutcomeInvalid
+		return outcomeInvalid
 	case errors.Is(err, ErrTimeout):
-		return OutcomeTimeout
+		return outcomeTimeout
 	case errors.Is(err, ErrUnavailable):
-		return OutcomeUnavailable
+		return outcomeUnavailable
 	default:
-		return OutcomeCancelled
+		return outcomeCancelled
 	}
 }

@@ -17,8 +17,8 @@ const (
 	maxPortableKey  = 64
 )
 
-// ClientWarnings finds what is valid in a manifest, but makes some client drop a tool or refuse a whole request.
-func (s *Source) ClientWarnings() (warnings diag.List) {
+// clientWarnings finds what is valid in a manifest, but makes some client drop a tool or refuse a whole request.
+func (s *Source) clientWarnings() (warnings diag.List) {
 	for name, tool := range s.Manifest.Tools {
 		warn := func(message, fix string, path ...string) {
 			warnings = append(warnings, diag.Diagnostic{

@@ -45,8 +45,8 @@ func (p ConfigPath) Covers(concrete []string) bool {
 		slices.EqualFunc(p, concrete[:len(p)], func(step, key string) bool { return step == "*" || step == key })
 }
 
-// Overlaps reports whether concrete is at p, below it or above it.
-func (p ConfigPath) Overlaps(concrete []string) bool {
+// overlaps reports whether concrete is at p, below it or above it.
+func (p ConfigPath) overlaps(concrete []string) bool {
 	return p != nil && p[:min(len(p), len(concrete))].Covers(concrete)
 }
 
@@ -56,7 +56,7 @@ func (p ConfigPath) Equal(other ConfigPath) bool { return slices.Equal(p, other)
 // HoldsSecret reports whether a setting is a secret, is part of one or contains one.
 func (m *Manifest) HoldsSecret(setting []string) bool {
 	return slices.ContainsFunc(m.Secrets, func(dotted string) bool {
-		return ConfigPath(strings.Split(dotted, ".")).Overlaps(setting)
+		return ConfigPath(strings.Split(dotted, ".")).overlaps(setting)
 	})
 }
 

@@ -74,7 +74,7 @@ func Validate(files []string, more ...func(*Source) diag.List) diag.List {
 				} else if err != nil {
 					found[i] = finding(files[i], "file", strings.TrimPrefix(err.Error(), files[i]+": "), "")
 				} else {
-					found[i] = source.ClientWarnings()
+					found[i] = source.clientWarnings()
 					for _, check := range more {
 						found[i] = append(found[i], check(source)...)
 					}

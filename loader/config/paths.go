@@ -60,9 +60,9 @@ func userDataDir() (string, error) {
 	return filepath.Join(home, ".local", "share"), err
 }
 
-// Path resolves a path that was written in the config: ~ is the user's home folder,
+// absolute resolves a path that was written in the config: ~ is the user's home folder,
 // and a relative path starts at the config file's folder.
-func (p Paths) Path(written string) string {
+func (p Paths) absolute(written string) string {
 	return resolvePath(written, "path", registry.Resolver{Dir: filepath.Dir(p.File)})
 }
 

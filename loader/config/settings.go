@@ -108,7 +108,7 @@ func (r *settingsReader) isGrantedPath(path []string) bool {
 }
 
 func (r *settingsReader) resolve(tree any) (Resolved, jsoncheck.Problems) {
-	operator := jsoncheck.Encode(r.settle(tree, nil))
+	operator := jsoncheck.Encode(r.scanValues(tree, nil))
 	problems := r.problems
 	for _, p := range r.schema.CheckTree(tree) {
 		// A value that could not be expanded has been reported already.
@@ -119,16 +119,16 @@ func (r *settingsReader) resolve(tree any) (Resolved, jsoncheck.Problems) {
 	return Resolved{Operator: operator, Effective: jsoncheck.Encode(tree), Secrets: sortedSet(r.secrets), Files: sortedSet(r.files)}, problems
 }
 
-// settle notes the secrets in a tree, and makes its granted paths absolute, in place.
-func (r *settingsReader) settle(tree any, path []string) any {
+// scanValues notes the secrets in a tree, and makes its granted paths absolute, in place.
+func (r *settingsReader) scanValues(tree any, path []string) any {
 	switch value := tree.(type) {
 	case map[string]any:
 		for key, inner := range value {
-			value[key] = r.settle(inner, append(path, key))
+			value[key] = r.scanValues(inner, append(path, key))
 		}
 	case []any:
 		for i, inner := range value {
-			value[i] = r.settle(inner, append(path, strconv.Itoa(i)))
+			value[i] = r.scanValues(inner, append(path, strconv.Itoa(i)))
 		}
 	case json.Number:
 		if IsSecret(r.manifest.Secrets, path) {
@@ -136,7 +136,7 @@ func (r *settingsReader) settle(tree any, path []string) any {
 		}
 	case string:
 		if r.isGrantedPath(path) {
-			value = r.config.Path(value)
+			value = r.config.absolute(value)
 		}
 		if IsSecret(r.manifest.Secrets, path) {
 			r.secrets = append(r.secrets, value)

@@ -145,7 +145,7 @@ func (c *Config) fileOf(ref reference) (string, error) {
 		return filepath.Join(from.SecretsDir(""), ref.secret), nil
 	}
 	path, err := ref.file.Expand(c)
-	return from.Path(path), err
+	return from.absolute(path), err
 }
 
 func (c *Config) lookUp(ref reference) (string, error) {

@@ -8,14 +8,14 @@ import (
 	"github.com/openclaw-go/openclaw/loader/internal/budget"
 )
 
-// answerPiece is how much of a large answer must be read within the gateway's patience.
+// answerPiece is how much of a large answer must be read within the gateway's stall timeout.
 const answerPiece = 64 << 10
 
 // pacedAnswer cuts off a caller that does not read a large answer, which would otherwise stay in memory for ever.
 type pacedAnswer struct {
 	http.ResponseWriter
-	lease    *budget.Lease
-	patience time.Duration
+	lease        *budget.Lease
+	stallTimeout time.Duration
 }
 
 // Unwrap lets an [http.ResponseController] reach the connection.
@@ -29,7 +29,7 @@ func (a *pacedAnswer) Write(p []byte) (written int, err error) {
 	transfer := a.lease.BeginTransfer(func() { _ = connection.SetWriteDeadline(time.Now()) })
 	defer transfer.End()
 	for piece := range slices.Chunk(p, answerPiece) {
-		_ = connection.SetWriteDeadline(time.Now().Add(a.patience))
+		_ = connection.SetWriteDeadline(time.Now().Add(a.stallTimeout))
 		n, err := a.ResponseWriter.Write(piece)
 		if written += n; err != nil {
 			return written, err

@@ -24,25 +24,28 @@ const (
 // so neither a long upload nor a plugin that reads slowly is cut.
 type pacedBody struct {
 	io.ReadCloser
-	connection       http.ResponseController
-	patience, credit time.Duration
-	perByte          time.Duration
-	deadline         time.Time
-	ended            error
+	connection           http.ResponseController
+	stallTimeout, credit time.Duration
+	perByte              time.Duration
+	deadline             time.Time
+	ended                error
 	// whole is set at the body's end, perhaps by a proxy's goroutine.
 	whole atomic.Bool
 }
 
-func pace(w http.ResponseWriter, r *http.Request, patience time.Duration) *http.Request {
-	body := &pacedBody{ReadCloser: r.Body, connection: *http.NewResponseController(w), patience: patience, credit: patience, perByte: timePerByte}
+func pace(w http.ResponseWriter, r *http.Request, stallTimeout time.Duration) *http.Request {
+	body := &pacedBody{
+		ReadCloser: r.Body, connection: *http.NewResponseController(w),
+		stallTimeout: stallTimeout, credit: stallTimeout, perByte: timePerByte,
+	}
 	// net/http itself reads a body that the handler leaves.
-	body.setDeadline(time.Now().Add(patience))
+	body.setDeadline(time.Now().Add(stallTimeout))
 	return withBody(r, body)
 }
 
 // setDeadline skips a change too small to matter, as for a body that came with its headers.
 func (b *pacedBody) setDeadline(deadline time.Time) {
-	if deadline.Sub(b.deadline).Abs() > b.patience/100 {
+	if deadline.Sub(b.deadline).Abs() > b.stallTimeout/100 {
 		b.deadline = deadline
 		_ = b.connection.SetReadDeadline(deadline)
 	}
@@ -57,8 +60,8 @@ func withBody(r *http.Request, body io.ReadCloser) *http.Request {
 
 // relax lets the body go at any rate, and pause for six times as long.
 func (b *pacedBody) relax() {
-	b.patience *= 6
-	b.credit, b.perByte = b.patience, b.patience
+	b.stallTimeout *= 6
+	b.credit, b.perByte = b.stallTimeout, b.stallTimeout
 }
 
 func (b *pacedBody) Read(p []byte) (int, error) {
@@ -71,7 +74,7 @@ func (b *pacedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	if b.ended = err; err == nil {
 		earned := time.Duration(min(n, 1<<20)) * b.perByte
-		b.credit = min(b.credit-time.Since(start)+earned, b.patience)
+		b.credit = min(b.credit-time.Since(start)+earned, b.stallTimeout)
 	}
 	if err == io.EOF {
 		b.whole.Store(true)

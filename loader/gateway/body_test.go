@@ -12,7 +12,7 @@ import (
 	"github.com/coder/websocket"
 )
 
-// brief is a patience that a test can outlast.
+// brief is a stall timeout that a test can outlast.
 const brief = time.Second
 
 func TestOversizedBodiesAreRefused(t *testing.T) {
@@ -34,7 +34,7 @@ func TestOversizedBodiesAreRefused(t *testing.T) {
 	r.Has(call(1<<20), "400", "limits.payloadMiB")
 }
 
-// drip writes a piece at intervals that are far inside the gateway's patience.
+// drip writes a piece at intervals that are far inside the gateway's stall timeout.
 func drip(to io.Writer, piece string, times int) {
 	for range times {
 		time.Sleep(brief / 10)
@@ -68,7 +68,7 @@ func TestSlowRequestsAreRefused(t *testing.T) {
 	}
 }
 
-func TestHonestStreamsOutlastThePatience(t *testing.T) {
+func TestHonestStreamsOutlastTheStallTimeout(t *testing.T) {
 	r := start(t, settings+"limits: {payloadMiB: 1}", brief)
 	release := r.HoldCalls()
 	long := make(chan string)

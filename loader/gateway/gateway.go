@@ -32,9 +32,9 @@ type Options struct {
 	NoChannels bool
 	// OnReady, if set, is called once [Server.Serve] has started the services and channels.
 	OnReady func()
-	// Patience is how long a request's headers may take, and how far its body may fall behind.
+	// StallTimeout is how long a request's headers may take, and how far its body may fall behind.
 	// The default is 10 seconds.
-	Patience time.Duration
+	StallTimeout time.Duration
 }
 
 // Server is the gateway of one host. Run it with [Server.Serve], or mount it in a server of your own.
@@ -58,7 +58,7 @@ type Server struct {
 // New returns a gateway for host. If the config sets no token, it makes one and keeps it in stateDir.
 func New(host *loader.Host, options Options) (*Server, error) {
 	options.Logger = cmp.Or(options.Logger, slog.Default())
-	options.Patience = cmp.Or(options.Patience, 10*time.Second)
+	options.StallTimeout = cmp.Or(options.StallTimeout, 10*time.Second)
 	first, err := readAccess(host.Config())
 	if err != nil {
 		return nil, err
@@ -83,7 +83,7 @@ func (s *Server) Close() {
 // ServeHTTP routes by hand: a ServeMux would redirect a path that climbs, where we refuse it.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.ContentLength != 0 {
-		r = pace(w, r, s.options.Patience)
+		r = pace(w, r, s.options.StallTimeout)
 	}
 	access := s.currentAccess()
 	if !access.admitBrowser(w, r) {
@@ -156,7 +156,7 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request, caller *caller
 			return
 		}
 		defer lease.Release()
-		w = &pacedAnswer{w, lease, s.options.Patience}
+		w = &pacedAnswer{w, lease, s.options.StallTimeout}
 		r = r.WithContext(budget.With(r.Context(), lease))
 		r.Body = newBufferedBody(body)
 	}

@@ -40,7 +40,7 @@ type rig struct {
 	wait func() error
 }
 
-func start(t *testing.T, config string, patience time.Duration, more ...func(*hosttest.Rig) loader.Plugin) *rig {
+func start(t *testing.T, config string, stallTimeout time.Duration, more ...func(*hosttest.Rig) loader.Plugin) *rig {
 	t.Parallel()
 	r := &rig{Rig: hosttest.New(t, config), client: &http.Client{Transport: &http.Transport{}}}
 	monitor := gateway.NewMonitor(r.Options.Logger)
@@ -58,7 +58,7 @@ func start(t *testing.T, config string, patience time.Duration, more ...func(*ho
 	r.Open(plugins...)
 
 	var err error
-	r.server, err = gateway.New(r.Host, gateway.Options{Logger: r.Options.Logger, Monitor: monitor, Patience: patience})
+	r.server, err = gateway.New(r.Host, gateway.Options{Logger: r.Options.Logger, Monitor: monitor, StallTimeout: stallTimeout})
 	r.Check(err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	r.Check(err)

@@ -21,7 +21,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	defer s.Close()
 	var unused unusedConnections
 	server := &http.Server{
-		Handler: s, ReadHeaderTimeout: s.options.Patience, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		Handler: s, ReadHeaderTimeout: s.options.StallTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ConnState: unused.track, ErrorLog: slog.NewLogLogger(s.options.Logger.Handler(), slog.LevelWarn),
 	}
 	server.RegisterOnShutdown(unused.close)

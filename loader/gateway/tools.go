@@ -72,7 +72,7 @@ func (s *Server) serveInvoke(w http.ResponseWriter, r *http.Request, caller *cal
 		return
 	}
 	defer lease.Release()
-	w = &pacedAnswer{w, lease, s.options.Patience}
+	w = &pacedAnswer{w, lease, s.options.StallTimeout}
 	call, err := parseInvocation(body)
 	var session *loader.Session
 	if err == nil {

@@ -27,15 +27,15 @@ const (
 	Withdrawn
 )
 
-// Has reports whether p includes all of other.
-func (p Permit) Has(other Permit) bool { return p&other == other }
+// has reports whether p includes all of other.
+func (p Permit) has(other Permit) bool { return p&other == other }
 
 // Flags lists the command-line flags that give p.
 func (p Permit) Flags() []string {
 	var flags []string
 	byBit := []string{"--yes", "--allow-unsigned", "--allow-signer-change", "--no-sandbox", "--yes", "--allow-withdrawn"}
 	for i, flag := range byBit {
-		if p.Has(1<<i) && !slices.Contains(flags, flag) {
+		if p.has(1<<i) && !slices.Contains(flags, flag) {
 			flags = append(flags, flag)
 		}
 	}
@@ -83,7 +83,7 @@ func (in *Installer) consent(ctx context.Context, changes []*Change) error {
 	}
 	for _, c := range refusal.Changes {
 		for _, question := range []Permit{Grants, GuardLess, NoSandbox} {
-			if !(c.Needs &^ in.Allow).Has(question) {
+			if !(c.Needs &^ in.Allow).has(question) {
 				continue
 			}
 			yes, err := in.Ask(ctx, c, question)

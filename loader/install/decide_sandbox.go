@@ -9,7 +9,7 @@ import (
 // a sandbox, --no-sandbox goes into the config. Where it has none, the yes holds for this machine and stays in the home.
 func (s *step) decideSandbox(f *facts, t terms) {
 	code := s.code()
-	switchesOff := t.allow.Has(NoSandbox) && t.machine.Available
+	switchesOff := t.allow.has(NoSandbox) && t.machine.Available
 	if t.purpose != toRun {
 		code.SandboxOff, code.Accepted = f.settings != nil && !f.settings.Sandbox, f.unconfinedAccepted
 	}
@@ -23,7 +23,7 @@ func (s *step) decideSandbox(f *facts, t terms) {
 	switch {
 	case err == nil:
 		s.Unconfined, s.NoSandbox = confinement.Unconfined, confinement.NoSandbox
-	case !t.allow.Has(NoSandbox) && (t.frozen || s.Action == RolledBack):
+	case !t.allow.has(NoSandbox) && (t.frozen || s.Action == RolledBack):
 		s.notef("this machine has no sandbox, so it will not run until `%s` records your consent",
 			diag.Command("install", "--no-sandbox"))
 	default:

@@ -31,8 +31,8 @@ func load(options config.Options, merge bool) (*installed.Set, map[string]lock.R
 // mergeLocks takes whole entries from the two sides of a conflict. Where they lock one plugin to different versions,
 // the newer one that the config allows is an update of the other, so it is verified and agreed to as any update is.
 func mergeLocks(cfg *config.Config, ours, theirs *lock.File) (merged *lock.File, updates map[string]lock.Release) {
-	ours.Settle(cfg)
-	theirs.Settle(cfg)
+	ours.ResolvePending(cfg)
+	theirs.ResolvePending(cfg)
 	merged, updates = &lock.File{Plugins: maps.Clone(theirs.Plugins), NeedsRewrite: true}, map[string]lock.Release{}
 	for id, from := range ours.Plugins {
 		to, onBoth := theirs.Plugins[id]

@@ -71,7 +71,7 @@ func usesBeside(cfg *config.Config, ids []string) (used uses, err error) {
 		if err != nil {
 			return nil, err
 		}
-		locked.Settle(other)
+		locked.ResolvePending(other)
 		for _, id := range ids {
 			if entry, ok := locked.Plugins[id]; ok {
 				used.add(other, installed.StateDir(other, id, &entry.Release), installed.UnconfinedDir(other, id))

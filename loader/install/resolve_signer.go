@@ -26,7 +26,7 @@ func (r *resolver) addSignatures(ctx context.Context, f *facts, locked func() (r
 	if err != nil {
 		return err
 	}
-	if len(attached) == 0 && (trust.Required || !r.terms.allow.Has(Unsigned)) {
+	if len(attached) == 0 && (trust.Required || !r.terms.allow.has(Unsigned)) {
 		// The cure is then the publisher's, and --allow-unsigned would be bad advice.
 		if why := f.origin.WhyUnsigned(ctx, f.release.Digest); why != "" {
 			return fmt.Errorf("%s %s cannot be verified: %s", f.source, f.release.Manifest.Version, why)
@@ -49,7 +49,7 @@ func (r *resolver) addLockedSignature(f *facts, trust registry.Trust, get func()
 	}
 	if key.IsZero() {
 		// If the signer may change, look whether the release has been signed since.
-		mayChange := r.terms.allow.Has(SignerChange) && !r.terms.frozen
+		mayChange := r.terms.allow.has(SignerChange) && !r.terms.frozen
 		return f.locked.Source == f.source && !mayChange, nil
 	}
 	signed, err := get()

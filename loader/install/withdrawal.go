@@ -53,7 +53,7 @@ func (r *resolver) pick(ctx context.Context, f *facts, from origin, ref registry
 	} else if len(remaining) == 0 {
 		return nil, fmt.Errorf("every version that %s allows %w, %s because: %s", f.ref, errNoneLeft, version, diag.Line(reason))
 	}
-	if r.terms.allow.Has(SignerChange) {
+	if r.terms.allow.has(SignerChange) {
 		remaining = remaining[:1]
 	}
 	if found, err = bestOf(ctx, f.request, from, ref, remaining, keys); err != nil {
@@ -97,7 +97,7 @@ func (r *resolver) speakers(
 		return trust.Keys, nil
 	}
 	home := &facts{request: request{id: cmp.Or(req.id, found.Manifest.ID)}}
-	if home.lookUp(r.set); home.locked != nil && !r.terms.allow.Has(SignerChange) && !isFolderSource(home.old()) {
+	if home.lookUp(r.set); home.locked != nil && !r.terms.allow.has(SignerChange) && !isFolderSource(home.old()) {
 		return home.expectedSigners()[:1], nil
 	}
 	home.ownKey, _ = signature.HomePublicKey(r.cfg.Home)

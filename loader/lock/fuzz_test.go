@@ -10,7 +10,7 @@ import (
 // A lock may come from a pull request. Whatever Parse accepts is safe in a path, and survives being stored.
 func FuzzParse(f *testing.F) {
 	pending := sample(1, 1)
-	pending.Pending = map[string]Pending{"plugin-0": {When: &Wanted{Source: "x"}, Then: new(pending.Plugins["plugin-0"])}}
+	pending.Pending = map[string]pendingChange{"plugin-0": {When: &wantedEntry{Source: "x"}, Then: new(pending.Plugins["plugin-0"])}}
 	for _, seed := range [][]byte{nil, sample(2, 2).Bytes(), pending.Bytes(), []byte("\xff\xfe{\x00}\x00"), []byte(`{"version":9}`)} {
 		f.Add(seed)
 	}

@@ -23,16 +23,16 @@ import (
 	"github.com/openclaw-go/openclaw/schema/diff"
 )
 
-// FormatVersion is the newest lock format that this release reads. A lock is written in the oldest that holds it.
-const FormatVersion = 2
+// formatVersion is the newest lock format that this release reads. A lock is written in the oldest that holds it.
+const formatVersion = 2
 
 // File is the content of a lock.
 type File struct {
 	Version int `json:"version"`
 	// Plugins is keyed by id, and never nil.
 	Plugins map[string]Entry `json:"plugins"`
-	// Pending is keyed by id, and stored only while a command is between its writes. See [File.Settle].
-	Pending map[string]Pending `json:"pending,omitempty"`
+	// Pending is keyed by id, and stored only while a command is between its writes. See [File.ResolvePending].
+	Pending map[string]pendingChange `json:"pending,omitempty"`
 	// NeedsRewrite is set if the stored lock had a pending change, or a merge conflict.
 	NeedsRewrite bool `json:"-"`
 	// Missing is set if the lock does not exist or is blank. No command leaves it so.

@@ -38,8 +38,8 @@ func Parse(file string, data []byte) (*File, error) {
 		f.Version = header.Version
 	}
 	switch {
-	case f.Version > FormatVersion:
-		message := fmt.Sprintf("this lock has format version %d, newer than the %d that this openclaw reads", f.Version, FormatVersion)
+	case f.Version > formatVersion:
+		message := fmt.Sprintf("this lock has format version %d, newer than the %d that this openclaw reads", f.Version, formatVersion)
 		return nil, diag.List{{Position: in.locate("version"), Rule: "format-version", Message: message, Fix: "upgrade openclaw"}}
 	case err != nil:
 		return nil, in.explain(err)

@@ -29,7 +29,7 @@ func TestPendingChangeIsAppliedWholeOrNotAtAll(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		f.Settle(&config.Config{Plugins: test.config})
+		f.ResolvePending(&config.Config{Plugins: test.config})
 		if got := strings.Join(slices.Sorted(maps.Keys(f.Plugins)), " "); got != test.want || strings.Contains(string(f.Bytes()), "pending") {
 			t.Errorf("beside %s the lock is\n%swant %s", name, f.Bytes(), test.want)
 		}

@@ -32,7 +32,7 @@ func CreateKeyPair(prefix string, password []byte) error {
 	if err != nil {
 		return err
 	}
-	private, err := key.PEM(password)
+	private, err := key.encode(password)
 	if err != nil {
 		return err
 	}

@@ -137,8 +137,8 @@ func GenerateKey() (*PrivateKey, error) {
 // Public is the half of the key that verifies.
 func (k *PrivateKey) Public() PublicKey { return newPublicKey(&k.key.PublicKey) }
 
-// PEM encodes the key as cosign does. That format is always encrypted, if only under the empty password.
-func (k *PrivateKey) PEM(password []byte) ([]byte, error) {
+// encode writes the key as cosign does. That format is always encrypted, if only under the empty password.
+func (k *PrivateKey) encode(password []byte) ([]byte, error) {
 	der, err := x509.MarshalPKCS8PrivateKey(k.key)
 	if err != nil {
 		return nil, err

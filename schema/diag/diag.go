@@ -102,8 +102,8 @@ type Diagnostic struct {
 	Repeated bool `json:"-"`
 }
 
-// Said gives the message and its fix.
-func (d Diagnostic) Said() Prose {
+// said gives the message and its fix.
+func (d Diagnostic) said() Prose {
 	fix := ""
 	if d.Fix != "" {
 		fix = "; " + d.Fix

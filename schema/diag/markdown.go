@@ -62,7 +62,7 @@ func (s section) writeMarkdown(out *bufio.Writer) {
 // markdown gives the finding as a list item. It names its file unless that is the section's.
 func (d Diagnostic) markdown(sectionFile string) string {
 	var item strings.Builder
-	sentence := d.Said()
+	sentence := d.said()
 	if d.From != "" {
 		sentence += Sayf(". This comes from %s", d.From)
 	}

@@ -196,8 +196,8 @@ func (s *Schema) giveBack(p *program) {
 // run settles a tree under one of p's nodes, and validates it.
 func (p *program) run(n *node, tree *any, exactCase bool) (changed bool, problems Problems) {
 	defer reportOverLimit(&problems)
-	walk := settler{exactCase: exactCase, meter: &p.meter}
-	*tree = walk.settle(n.applied(), *tree, 0)
+	walk := defaulter{exactCase: exactCase, meter: &p.meter}
+	*tree = walk.applyDefaults(n.applied(), *tree, 0)
 	return walk.changed, append(walk.problems, p.validate(n, *tree)...).sorted()
 }
 

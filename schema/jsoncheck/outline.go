@@ -187,9 +187,9 @@ func Fits(tree any, filling, parts []*Part) bool {
 		for _, p := range filling {
 			set = join(set, p.node, true)
 		}
-		walk := settler{meter: &parts[0].program.meter}
+		walk := defaulter{meter: &parts[0].program.meter}
 		walk.meter.start()
-		tree = walk.settle(set, clone(tree), 0)
+		tree = walk.applyDefaults(set, clone(tree), 0)
 		return !slices.ContainsFunc(parts, func(p *Part) bool { return p.Judge(tree) != Admitted })
 	})
 }

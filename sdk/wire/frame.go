@@ -68,7 +68,7 @@ func readFrame(in *bufio.Reader, maxBody int, admit func(f frame, size int) erro
 
 const magic = "OPENCLAW"
 
-func greeting() []byte { return binary.BigEndian.AppendUint16([]byte(magic), Version) }
+func greeting() []byte { return binary.BigEndian.AppendUint16([]byte(magic), protocolVersion) }
 
 func readGreeting(in io.Reader) error {
 	got := make([]byte, len(magic)+2)
@@ -78,9 +78,9 @@ func readGreeting(in io.Reader) error {
 	if string(got[:len(magic)]) != magic {
 		return fmt.Errorf("%w: it did not begin with the greeting of sdk.Main", ErrProtocol)
 	}
-	if version := binary.BigEndian.Uint16(got[len(magic):]); version != Version {
+	if version := binary.BigEndian.Uint16(got[len(magic):]); version != protocolVersion {
 		return fmt.Errorf("%w: it speaks version %d and this side speaks %d; upgrade the older of the two",
-			ErrProtocol, version, Version)
+			ErrProtocol, version, protocolVersion)
 	}
 	return nil
 }

@@ -11,9 +11,9 @@ import (
 	"errors"
 )
 
-// Version is the protocol that this package speaks. It changes only if old peers could not follow:
+// protocolVersion is the protocol that this package speaks. It changes only if old peers could not follow:
 // operations and fields may be added within a version.
-const Version = 1
+const protocolVersion = 1
 
 // Op says what a call asks for.
 type Op uint8

@@ -77,7 +77,7 @@ func Open(cfg *config.Config) (*Set, error) {
 
 // Join makes the set of a config and a lock that have both been read.
 func Join(cfg *config.Config, locked *lock.File) *Set {
-	locked.Settle(cfg)
+	locked.ResolvePending(cfg)
 	ids := slices.AppendSeq(slices.Collect(maps.Keys(cfg.Plugins)), maps.Keys(locked.Plugins))
 	slices.Sort(ids)
 	s := &Set{Config: cfg, Lock: locked}

@@ -56,7 +56,7 @@ func readInstallation(t *tree, configName, lockName string) *installation {
 		in.lock, _ = lock.Parse("", nil)
 	}
 	// A host would settle it too, so this is the lock that would run.
-	in.lock.Settle(in.config)
+	in.lock.ResolvePending(in.config)
 	return in
 }
 

@@ -11,12 +11,12 @@ import (
 // maxNestedDefaults bounds what one default may grow to through the defaults inside it.
 const maxNestedDefaults = 10_000
 
-// A settler prepares a tree for validation. It adds defaults, respells integers,
+// A defaulter prepares a tree for validation. It adds defaults, respells integers,
 // and finds keys that only look like a declared property.
 //
 // Defaults come from the schemas that surely apply (through properties, items, $ref and allOf),
 // never from a branch such as anyOf, and an absent object is not made up for the sake of its members.
-type settler struct {
+type defaulter struct {
 	meter     *meter
 	exactCase bool
 	changed   bool
@@ -26,18 +26,18 @@ type settler struct {
 	nested    int
 }
 
-func (s *settler) settle(set []applied, value any, depth int) any {
+func (s *defaulter) applyDefaults(set []applied, value any, depth int) any {
 	if len(set) == 0 {
 		return value
 	}
 	switch v := value.(type) {
 	case map[string]any:
-		s.settleMembers(set, v, depth+1)
+		s.applyToMembers(set, v, depth+1)
 		s.addDefaults(set, v, depth+1)
 	case []any:
 		for i := range v {
 			before := len(s.problems)
-			if v[i] = s.settle(item(set, i), v[i], depth+1); len(s.problems) > before {
+			if v[i] = s.applyDefaults(item(set, i), v[i], depth+1); len(s.problems) > before {
 				s.nest(before, strconv.Itoa(i))
 			}
 		}
@@ -52,14 +52,14 @@ func (s *settler) settle(set []applied, value any, depth int) any {
 	return value
 }
 
-func (s *settler) settleMembers(set []applied, members map[string]any, depth int) {
+func (s *defaulter) applyToMembers(set []applied, members map[string]any, depth int) {
 	for key, value := range members {
 		judges, declared := member(set, key, s.meter)
 		before := len(s.problems)
 		if s.exactCase && !declared {
 			s.checkCase(set, key)
 		}
-		settled := s.settle(judges, value, depth)
+		settled := s.applyDefaults(judges, value, depth)
 		if number, ok := settled.(json.Number); ok && number != value {
 			members[key] = settled
 		}
@@ -68,13 +68,13 @@ func (s *settler) settleMembers(set []applied, members map[string]any, depth int
 }
 
 // nest puts step before the path of each problem from this index on.
-func (s *settler) nest(from int, step string) {
+func (s *defaulter) nest(from int, step string) {
 	for i := from; i < len(s.problems); i++ {
 		s.problems[i].Path = slices.Insert(s.problems[i].Path, 0, strings.Clone(step))
 	}
 }
 
-func (s *settler) checkCase(set []applied, key string) {
+func (s *defaulter) checkCase(set []applied, key string) {
 	var meant []string
 	for _, a := range set {
 		for name := range a.properties {
@@ -88,7 +88,7 @@ func (s *settler) checkCase(set []applied, key string) {
 	}
 }
 
-func (s *settler) addDefaults(set []applied, members map[string]any, depth int) {
+func (s *defaulter) addDefaults(set []applied, members map[string]any, depth int) {
 	for _, a := range set {
 		if !a.sure {
 			continue
@@ -97,13 +97,13 @@ func (s *settler) addDefaults(set []applied, members map[string]any, depth int) 
 			if _, present := members[name]; !present {
 				value, _ := a.properties[name].fallback()
 				judges, _ := member(set, name, s.meter)
-				members[name] = s.settleDefault(judges, value, depth)
+				members[name] = s.applyInDefault(judges, value, depth)
 			}
 		}
 	}
 }
 
-func (s *settler) settleDefault(judges []applied, value any, depth int) any {
+func (s *defaulter) applyInDefault(judges []applied, value any, depth int) any {
 	s.meter.tick()
 	outer := s.inDefault
 	if s.nested++; !outer {
@@ -113,7 +113,7 @@ func (s *settler) settleDefault(judges []applied, value any, depth int) any {
 		panic(overLimit(fmt.Sprintf("the schema's defaults nest past the limit of %d levels or %d values", MaxDepth, maxNestedDefaults)))
 	}
 	s.changed, s.inDefault = true, true
-	value = s.settle(judges, clone(value), depth)
+	value = s.applyDefaults(judges, clone(value), depth)
 	s.inDefault = outer
 	return value
 }
