@@ -52,7 +52,8 @@ func NodeTree(ctx context.Context, source *schema.Source, out string) (nativePar
 
 // holds reports whether name is among files, or beneath a link among them.
 func holds(files map[string]string, name string) bool {
-	for ; name != "." && files[name] == ""; name = path.Dir(name) {
+	for name != "." && files[name] == "" {
+		name = path.Dir(name)
 	}
 	return name != "."
 }
