@@ -88,14 +88,27 @@ func compile(version, system, arch string) ([]byte, error) {
 	return os.ReadFile(target)
 }
 
+// manual gives the README, the changelog and all of docs, from the repository in the current folder.
 func manual() (fstest.MapFS, error) {
-	pages, err := fs.Glob(os.DirFS("."), "docs/*.md")
-	files := fstest.MapFS{"docs": {Mode: fs.ModeDir | 0o755, ModTime: epoch}}
-	for _, page := range append(pages, "README.md", "CHANGELOG.md") {
-		text, readErr := os.ReadFile(page)
-		files[page], err = &fstest.MapFile{Data: text, Mode: 0o644, ModTime: epoch}, errors.Join(err, readErr)
+	files := fstest.MapFS{}
+	add := func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		file := &fstest.MapFile{Mode: fs.ModeDir | 0o755, ModTime: epoch}
+		if !entry.IsDir() {
+			file.Mode = 0o644
+			file.Data, err = os.ReadFile(name)
+		}
+		files[name] = file
+		return err
 	}
-	return files, err
+	for _, root := range []string{"README.md", "CHANGELOG.md", "docs"} {
+		if err := fs.WalkDir(os.DirFS("."), root, add); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
 }
 
 func packTar(to *bytes.Buffer, files fs.FS) error {
