@@ -31,7 +31,7 @@ func parsePackage(text string) (runtime schema.Runtime, name, version string, er
 	switch {
 	case !regexp.MustCompile(`^([\w^~][\w.+^~-]*)?$`).MatchString(version):
 	case kind == "npm" && regexp.MustCompile(`^(@\w[\w.-]*/)?\w[\w.-]*$`).MatchString(name):
-		return schema.RuntimeNode, name, cmp.Or(version, "latest"), nil
+		return schema.RuntimeNode, name, version, nil
 	case kind == "go" && module.CheckImportPath(name) == nil && !strings.Contains(name, "..."):
 		return schema.RuntimeNative, name, cmp.Or(version, "latest"), nil
 	}
@@ -59,8 +59,9 @@ func pinNpmPackage(ctx context.Context, p pinning) (code serverCode, err error) 
 			return code, err
 		}
 	}
+	// With no version, npm takes the latest. It cannot look up the tag of that name in its offline cache.
 	err = build.Npm(ctx, p.work, "install", "--package-lock-only", "--package-lock", "--lockfile-version=3",
-		"--install-strategy=hoisted", "--save-prod", "--save-exact", p.name+"@"+p.version)
+		"--install-strategy=hoisted", "--save-prod", "--save-exact", strings.TrimSuffix(p.name+"@"+p.version, "@"))
 	if err != nil {
 		return code, err
 	}
