@@ -16,7 +16,6 @@ import (
 
 	"github.com/openclaw-go/openclaw/registry"
 	"github.com/openclaw-go/openclaw/registry/registrytest"
-	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 var updateDocs = flag.Bool("update-docs", false, "rewrite docs/cli.md")
@@ -73,61 +72,107 @@ var docStep = regexp.MustCompile("(?ms)^<!-- hidden: (.*?) -->$|(?:^<!-- (file|n
 //	<!-- file: PATH -->       the block is saved as PATH
 //	<!-- not run: REASON -->  its openclaw commands are only parsed
 //	<!-- hidden: COMMAND -->  stands alone, for set-up that the reader need not see
-//	<!-- needs: VARIABLE -->  stands alone: the page is followed only if that is set, by a script of .ci/checks
+//	<!-- needs: VARIABLE -->  stands alone: its section is only parsed, unless a script of .ci/checks has set that
 //
-// A Go block must be a file, which a command of the page then compiles.
+// A Go block must be a file, which a command of the page then compiles. In the README and the guides, the
+// commands must print each line of every text or console block.
 func TestDocs(t *testing.T) {
-	pages, _ := filepath.Glob(filepath.Join(checkout, "docs", "*.md"))
-	nested, _ := filepath.Glob(filepath.Join(checkout, "docs", "*", "*.md"))
-	for _, page := range slices.Concat(pages, nested, []string{filepath.Join(checkout, "README.md")}) {
+	for _, page := range manualPages() {
 		t.Run(filepath.Base(page), func(t *testing.T) {
-			text, err := os.ReadFile(page)
-			noError(t, err)
-			checkLinks(t, page, string(text))
-			if script := pageScript(t, string(text)); script != "" && runtime.GOOS != "windows" {
+			checkLinks(t, page)
+			if runtime.GOOS != "windows" {
 				t.Parallel()
-				followPage(t, neededVariables(t, string(text))+script)
+				followPage(t, page, "OPENCLAW_TEST_POSTGRES")
 			}
 		})
 	}
 }
 
-// neededVariables gives the lines that set what a page needs, or skips it.
-func neededVariables(t *testing.T, text string) (script string) {
-	for _, need := range regexp.MustCompile(`(?m)^<!-- needs: (\w+) -->$`).FindAllStringSubmatch(text, -1) {
-		value := os.Getenv(need[1])
-		if value == "" {
-			t.Skipf("%s is not set; .ci/full follows this page", need[1])
-		}
-		script += diag.ShellLine("export", need[1]+"="+value) + "\n"
+func manualPages() (pages []string) {
+	for _, pattern := range []string{"*.md", "docs/*.md", "docs/*/*.md"} {
+		found, _ := filepath.Glob(filepath.Join(checkout, pattern))
+		pages = append(pages, found...)
 	}
-	return script
+	return pages
 }
 
-func checkLinks(t *testing.T, page, text string) {
-	for _, link := range regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]+)?\)`).FindAllStringSubmatch(text, -1) {
-		if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
+func readPage(t *testing.T, page string) string {
+	text, err := os.ReadFile(page)
+	noError(t, err)
+	return string(text)
+}
+
+func checkLinks(t *testing.T, page string) {
+	for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(prose(readPage(t, page)), -1) {
+		target := page
+		if link[1] != "" {
+			target = filepath.Join(filepath.Dir(page), link[1])
+		}
+		if _, err := os.Stat(target); err != nil {
 			t.Errorf("broken link: %v", err)
+		} else if link[2] != "" && !slices.Contains(anchors(readPage(t, target)), link[2]) {
+			t.Errorf("broken link: %s has no heading #%s", target, link[2])
 		}
 	}
 }
 
-func pageScript(t *testing.T, text string) (script string) {
-	for _, step := range docStep.FindAllStringSubmatch(text, -1) {
-		switch hidden, directive, argument, language, body := step[1], step[2], step[3], step[4], step[5]; {
-		case hidden != "":
-			script += hidden + "\n"
-		case directive == "file":
-			script += fmt.Sprintf("mkdir -p \"$(dirname %s)\"\ncat > %[1]s <<'END-OF-FILE'\n%sEND-OF-FILE\n", argument, body)
-		case directive == "not run":
-			parseCommands(t, body)
-		case language == "sh":
-			script += body
-		case language == "go":
-			t.Errorf("nothing compiles this block:\n%s", body)
+// prose is a page without its blocks and hidden commands.
+func prose(text string) string { return docStep.ReplaceAllString(text, "") }
+
+// anchors gives the names under which GitHub links to a page's headings.
+func anchors(text string) (names []string) {
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllStringSubmatch(prose(text), -1) {
+		names = append(names, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+	}
+	return names
+}
+
+// pageSteps gives the script of a page, and the output that the page shows. env has the variables that sections may need.
+func pageSteps(t *testing.T, text string, env map[string]string) (script, shown string) {
+	for section := range strings.SplitSeq(text, "\n## ") {
+		need := regexp.MustCompile(`(?m)^<!-- needs: (\w+) -->$`).FindStringSubmatch(section)
+		skipped := need != nil && env[need[1]] == ""
+		if skipped {
+			t.Logf("a section is left to .ci/full, which sets %s", need[1])
+		}
+		for _, step := range docStep.FindAllStringSubmatch(section, -1) {
+			switch hidden, directive, argument, language, body := step[1], step[2], step[3], step[4], step[5]; {
+			case directive == "not run" || skipped && language == "sh":
+				parseCommands(t, body)
+			case skipped:
+			case hidden != "":
+				script += hidden + "\n"
+			case directive == "file":
+				script += fmt.Sprintf("mkdir -p \"$(dirname %s)\"\ncat > %[1]s <<'END-OF-FILE'\n%sEND-OF-FILE\n", argument, body)
+			case language == "sh":
+				script += body
+			case language == "text" || language == "console":
+				shown += body
+			case language == "go":
+				t.Errorf("nothing compiles this block:\n%s", body)
+			}
 		}
 	}
-	return script
+	return script, shown
+}
+
+// checkOutput looks for each line that a page shows, but for what the reader types. Three dots stand for any text,
+// as do a fingerprint and the folders that the guides use as examples.
+func checkOutput(t *testing.T, shown, printed string) {
+	varies := regexp.MustCompile(`\.\.\.|sha256:\w+|/home/you|/srv/team`)
+	for line := range strings.SplitSeq(shown, "\n") {
+		if strings.HasPrefix(line, "$ ") || strings.Contains(line, "[y/N]") {
+			continue
+		}
+		parts := varies.Split(line, -1)
+		for i, part := range parts {
+			parts[i] = regexp.QuoteMeta(part)
+		}
+		if !regexp.MustCompile(strings.Join(parts, ".*")).MatchString(printed) {
+			t.Errorf("no command printed %q", line)
+		}
+	}
 }
 
 func parseCommands(t *testing.T, block string) {
@@ -144,7 +189,16 @@ func parseCommands(t *testing.T, block string) {
 	}
 }
 
-func followPage(t *testing.T, script string) {
+// followPage runs the commands of a page, and passes them the named variables of this process.
+func followPage(t *testing.T, page string, variables ...string) {
+	env := map[string]string{}
+	for _, name := range variables {
+		env[name] = os.Getenv(name)
+	}
+	script, shown := pageSteps(t, readPage(t, page), env)
+	if script == "" {
+		return
+	}
 	if hosts := regexp.MustCompile(`ghcr\.io|registry\.internal`); hosts.MatchString(script) {
 		local := strings.Replace(registrytest.Docker(t).Host, "127.0.0.1", "localhost", 1) // oras takes plain HTTP by that name alone
 		script = hosts.ReplaceAllStringFunc(script, func(host string) string { return local + "/" + strings.ReplaceAll(host, ".", "-") })
@@ -166,8 +220,19 @@ func followPage(t *testing.T, script string) {
 	reader.Env = append([]string{
 		"PATH=" + filepath.Dir(binary) + string(os.PathListSeparator) + os.Getenv("PATH"), "HOME=" + user,
 		"OPENCLAW_PLUGINS_HOME=" + filepath.Join(user, "home"), "CHECKOUT=" + checkout,
+		"EMAIL=you@example.com", "GIT_AUTHOR_NAME=you", "GIT_COMMITTER_NAME=you",
 	}, goEnv...)
-	if out, err := reader.CombinedOutput(); err != nil {
-		t.Errorf("%v\n%s", err, out[max(len(out)-3000, 0):])
+	for name, value := range env {
+		reader.Env = append(reader.Env, name+"="+value)
+	}
+	out, err := reader.CombinedOutput()
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("%s", out[max(len(out)-4000, 0):])
+		}
+	})
+	noError(t, err)
+	if filepath.Base(page) == "README.md" || filepath.Base(filepath.Dir(page)) == "guides" {
+		checkOutput(t, strings.ReplaceAll(shown, "ghcr.io", "...ghcr-io"), string(out))
 	}
 }
