@@ -8,7 +8,9 @@ import (
 
 	"github.com/openclaw-go/openclaw/cmd/openclaw/internal/publish"
 	"github.com/openclaw-go/openclaw/loader/config"
+	"github.com/openclaw-go/openclaw/loader/install"
 	"github.com/openclaw-go/openclaw/registry"
+	"github.com/openclaw-go/openclaw/schema/diag"
 )
 
 func (a *app) copyCommand() *cobra.Command {
@@ -21,14 +23,14 @@ With PREFIX/openclaw.catalog on both sides, it copies the signed index of a cata
 		Example: "  openclaw copy ghcr.io/acme/plugins/hello:1.2.0 oci:/media/usb/plugins/hello",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withRegistry(func(_ *config.Config, client *registry.Client) error {
-				return a.copyRelease(cmd.Context(), client, args[0], args[1])
+			return a.withRegistry(func(cfg *config.Config, client *registry.Client) error {
+				return a.copyRelease(cmd.Context(), cfg, client, args[0], args[1])
 			})
 		},
 	})
 }
 
-func (a *app) copyRelease(ctx context.Context, client *registry.Client, src, dst string) error {
+func (a *app) copyRelease(ctx context.Context, cfg *config.Config, client *registry.Client, src, dst string) error {
 	source, err := referenceArg(src)
 	if err != nil {
 		return err
@@ -63,6 +65,12 @@ func (a *app) copyRelease(ctx context.Context, client *registry.Client, src, dst
 	}
 	if signatures == 0 {
 		a.notef("warning: %s has no signature", release)
+	}
+	// A copy needs no list of tags, so a failure to read the notices is passed over.
+	notices, _ := install.NoticesOf(ctx, cfg, from, release)
+	if reason := notices.Withdrawal(release.Manifest.Version); reason != "" {
+		a.notef("warning: %s is withdrawn (a mirror needs a version that is not, and %s, which withdraws it): %s",
+			release, notices.Version, diag.Line(reason))
 	}
 	if a.json {
 		return a.printJSON(struct {

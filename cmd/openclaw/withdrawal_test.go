@@ -22,8 +22,8 @@ func TestWithdrawalReachesEveryUser(t *testing.T) {
 			v.publish("one", "1.1.2", withdrawsBoth)
 			if mirrored {
 				usb := "oci:" + t.TempDir()
-				for _, version := range []string{"1.1.0", "1.1.1", "1.1.2"} {
-					user.ok("copy", source+":"+version, usb+"/acme/one")
+				for version, warning := range map[string]string{":1.1.0": "!withdrawn", ":1.1.1": "It leaks.", "": "1.1.2 is withdrawn"} {
+					says(t, user.ok("copy", source+version, usb+"/acme/one"), warning, "!\x1b")
 				}
 				for _, m := range []*machine{user, fresh} {
 					m.ok("config", "set", "mirrors", fmt.Sprintf(`[{"from": %q, "to": %q}]`, v.Host, usb))
@@ -36,6 +36,8 @@ func TestWithdrawalReachesEveryUser(t *testing.T) {
 			says(t, fresh.ok("inspect", source+":1.1.1"), "withdrawn", "It leaks.", "!\x1b")
 			says(t, fresh.refused("install", "--yes", source+":1.1.1"), "It leaks.", "--allow-withdrawn")
 			says(t, fresh.ok("install", "--yes", source), "installed one 1.1.0", "skips 1.1.1, which is withdrawn: It leaks.", "!\x1b")
+			fresh.ok("install", "--yes", "--allow-withdrawn", source+":1.1.1")
+			says(t, fresh.ok("list"), "the config names this version")
 
 			says(t, user.ok("list"), "!withdrawn")
 			says(t, user.refused("outdated"), "withdrawn: It leaks.", "moves it to 1.1.0", "!\x1b")

@@ -90,8 +90,11 @@ func (k KnownNotices) Warnings(p *Plugin) (warnings []string) {
 	}
 	notices := k.Of(&p.Locked.Release)
 	if reason := notices.Withdrawal(p.Locked.Version); reason != "" {
-		warnings = append(warnings, fmt.Sprintf("version %s is withdrawn (`%s` leaves it): %s",
-			p.Locked.Version, diag.Command("update", p.ID), reason))
+		advice := fmt.Sprintf("`%s` moves to another", diag.Command("update", p.ID))
+		if wanted, err := k.cfg.Source(p.ID); err == nil && registry.IsExact(wanted.Version) {
+			advice = "the config names this version, so change it there"
+		}
+		warnings = append(warnings, fmt.Sprintf("version %s is withdrawn (%s): %s", p.Locked.Version, advice, reason))
 	}
 	if notices.Deprecated != "" {
 		warnings = append(warnings, "it is deprecated: "+notices.Deprecated)
