@@ -53,40 +53,44 @@ func Unpack(archive, sum, scratch string) error {
 }
 
 // unpackInto sets every mode itself, so that other users can read the store whatever the umask.
+// It makes each folder and file anew, and fails if the name is taken, so it never writes through a link.
 func unpackInto(dir, archive, sum string) error {
-	if err := errors.Join(os.Mkdir(dir, 0o755), os.Chmod(dir, 0o755)); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	made := map[string]bool{".": true}
+	made := map[string]bool{}
 	var makeFolder func(string) error
-	makeFolder = func(name string) error {
-		if made[name] {
+	makeFolder = func(folder string) (err error) {
+		if made[folder] {
 			return nil
 		}
-		made[name] = true
-		return cmp.Or(makeFolder(path.Dir(name)), root.Mkdir(name, 0o755), root.Chmod(name, 0o755))
+		if made[folder] = true; folder != dir {
+			err = makeFolder(filepath.Dir(folder))
+		}
+		if err == nil {
+			err = os.Mkdir(folder, 0o755)
+		}
+		if err == nil {
+			err = os.Chmod(folder, 0o755)
+		}
+		return err
 	}
+	buffer := make([]byte, 128<<10)
 	return readArchive(archive, sum, func(file registry.TreeFile, content io.Reader) error {
-		if err := makeFolder(path.Dir(file.Name)); err != nil {
+		name := filepath.Join(dir, file.Name)
+		if err := makeFolder(filepath.Dir(name)); err != nil {
 			return err
 		}
 		if file.Link != "" {
-			return root.Symlink(filepath.FromSlash(file.Link), file.Name)
+			return os.Symlink(filepath.FromSlash(file.Link), name)
 		}
 		mode := fs.FileMode(0o644)
 		if file.Executable {
 			mode = 0o755
 		}
-		out, err := root.OpenFile(file.Name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+		out, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 		if err != nil {
 			return err
 		}
-		_, err = io.Copy(out, content)
+		// Hiding the file's ReadFrom makes the copy use our buffer, and not a new one for each file.
+		_, err = io.CopyBuffer(struct{ io.Writer }{out}, content, buffer)
 		return errors.Join(err, out.Chmod(mode), out.Close())
 	})
 }
