@@ -144,11 +144,19 @@ func (h *Host) read() (*installed.Set, error) {
 	if h.options.Config != nil {
 		return installed.Open(h.options.Config)
 	}
-	set, err := installed.Load(config.Options{Home: h.options.Home, File: h.options.ConfigFile, Flags: h.options.Flags})
+	set, err := installed.Load(h.configOptions())
 	if err == nil && h.options.Adjust != nil {
 		h.options.Adjust(set.Config)
 	}
+	if err == nil && !set.Lock.Missing {
+		// A state folder that cannot be written stops the plugins, which then say so.
+		_ = set.Config.RememberUse()
+	}
 	return set, err
+}
+
+func (h *Host) configOptions() config.Options {
+	return config.Options{Home: h.options.Home, File: h.options.ConfigFile, Flags: h.options.Flags}
 }
 
 // Config returns the config now in force. Do not change it.

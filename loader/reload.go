@@ -14,13 +14,18 @@ import (
 )
 
 // Reload reads the config and the lock again. Only plugins that changed restart, and calls in flight
-// finish on the old version. If the files do not parse, nothing changes. If a changed plugin cannot
-// start, its old version goes on serving, with no access that the new config takes away, and the rest
-// takes effect. The error tells of either.
+// finish on the old version. If the files have a mistake, only the tokens and rights that the config
+// takes away change. If a changed plugin cannot start, its old version goes on serving, with no access that
+// the new config takes away, and the rest takes effect. The error tells of either.
 func (h *Host) Reload(ctx context.Context) error {
 	h.changing.Lock()
 	defer h.changing.Unlock()
-	return h.reload(ctx, h.given)
+	before := h.current.Load()
+	err := h.reload(ctx, h.given)
+	if h.current.Load() == before && !h.closed && ctx.Err() == nil {
+		h.applyRevocations()
+	}
+	return err
 }
 
 // Replace is [Host.Reload] with next in place of the plugin of its id in [Options.Plugins], or added to them.

@@ -26,27 +26,41 @@ type Known struct {
 // Known describes this config.
 func (c *Config) Known() Known { return Known{c.File, c.LockFile, c.StateDir} }
 
-func (k Known) recordFile(home string) string {
-	return filepath.Join(home, "locks", record.Name(k.LockFile+"\n"+k.StateDir)+".json")
+// knownDir holds the records, in a home and in a state folder.
+const knownDir = "locks"
+
+func (k Known) recordFile(parent string) string {
+	return filepath.Join(parent, knownDir, record.Name(k.LockFile+"\n"+k.StateDir)+".json")
 }
 
 // Remember records that this config uses its home. The home's own config needs no record.
-func (c *Config) Remember() error {
+func (c *Config) Remember() error { return c.rememberIn(c.Home, 0o755) }
+
+// RememberUse is [Config.Remember] for a host, which writes only in the state folder. A config that came
+// from git can run without any install, if the store already has its plugins.
+func (c *Config) RememberUse() error { return c.rememberIn(c.StateDir, 0o700) }
+
+func (c *Config) rememberIn(parent string, mode fs.FileMode) error {
 	own, err := Locate(Options{Home: c.Home, File: filepath.Join(c.Home, "openclaw.yaml")})
 	if err != nil || own.LockFile == c.LockFile {
 		return err
 	}
-	file := c.Known().recordFile(c.Home)
+	file := c.Known().recordFile(parent)
 	if known, _ := record.Read[Known](file); known == c.Known() {
 		return nil
+	}
+	if err := os.MkdirAll(parent, mode); err != nil {
+		return err
 	}
 	return record.Write(file, c.Known())
 }
 
-// Forget removes the record that [Config.Remember] made of another config, if there is one.
+// Forget removes the records of another config, if there are any.
 func (c *Config) Forget(other Known) error {
-	if err := os.Remove(other.recordFile(c.Home)); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	for _, parent := range []string{c.Home, other.StateDir} {
+		if err := os.Remove(other.recordFile(parent)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 	}
 	return nil
 }
@@ -58,14 +72,20 @@ func (c *Config) Others() ([]Known, error) {
 		return nil, err
 	}
 	all := []Known{own.Known()}
-	err = record.Each(filepath.Join(c.Home, "locks"), func(_ string, k Known) error {
+	add := func(_ string, k Known) error {
 		if k.File == "" {
 			k.File = configBeside(k.LockFile)
 		}
-		all = append(all, k)
+		if !slices.Contains(all, k) {
+			all = append(all, k)
+		}
 		return nil
-	})
-	return slices.DeleteFunc(all, func(k Known) bool { return k == c.Known() }), err
+	}
+	var errs []error
+	for _, parent := range sortedSet([]string{c.Home, own.StateDir, c.StateDir}) {
+		errs = append(errs, record.Each(filepath.Join(parent, knownDir), add))
+	}
+	return slices.DeleteFunc(all, func(k Known) bool { return k == c.Known() }), errors.Join(errs...)
 }
 
 // configBeside finds the config of a lock, for the records that name only the lock.

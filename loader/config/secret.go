@@ -56,6 +56,10 @@ func (c *Config) writeSecret(name, value string) error {
 	if err := os.MkdirAll(c.SecretsDir(""), 0o700); err != nil {
 		return err
 	}
+	// A purge under another config must know that this one has a secret here.
+	if err := c.Remember(); err != nil {
+		return err
+	}
 	root, err := os.OpenRoot(c.SecretsDir(""))
 	if err != nil {
 		return err

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -245,6 +247,42 @@ func TestRemovingACallerEndsWhatItHasOpen(t *testing.T) {
 
 	r.Configure(team + twin)
 	r.begins(r.listIn(removed, "twin"), "404")
+}
+
+func TestARefusedReloadStillRevokes(t *testing.T) {
+	next := strings.NewReplacer("operator-token", "rotated-token", "ops-token", "fresh-token", "[ops, idle]", "[idle, main]",
+		"metrics: true", "metrics: false", `["ob*"]`, "[extra]").Replace(team) + "    new: {token: new-token, agents: [ops]}\n"
+	for name, files := range map[string]map[string]string{
+		"a typo under another key": {"openclaw.yaml": next + "limits: {sesions: 5}\n"},
+		"a conflict in the lock":   {"openclaw.yaml": next, "openclaw.lock": "<<<<<<< HEAD\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := start(t, team+twin, 0)
+			r.begins(r.listIn(r.openMCP("twin"), "twin"), "200")
+			for file, text := range files {
+				r.Check(os.WriteFile(filepath.Join(r.Options.Home, file), []byte(text), 0o600))
+			}
+			if r.Host.Reload(t.Context()) == nil {
+				t.Fatal("the reload was not refused")
+			}
+			r.Eventually("the removed caller's session to end", func() bool { return r.Host.Sessions() == 0 })
+			for _, c := range []struct{ name, line, want string }{
+				{"twin", "GET /tools", unauthorized},
+				{"operator", "GET /tools", unauthorized},
+				{"rotated", "GET /tools", "200"},
+				{"ops", "GET /tools", unauthorized},
+				{"fresh", "GET /tools?agentId=idle", "200"},
+				{"fresh", "GET /tools?agentId=ops", refusalOf("ops")},
+				{"prometheus", "GET /metrics", refusalOf("prometheus")},
+				{"support", "GET /tools", `200 {"ok":true,"tools":[]}`},
+				// What the file adds waits until it is right.
+				{"fresh", "GET /tools?agentId=main", refusalOf("ops")},
+				{"new", "GET /tools", unauthorized},
+			} {
+				r.begins(c.name+" "+r.ask(c.line, "", as(c.name)), c.name+" "+c.want)
+			}
+		})
+	}
 }
 
 func TestEmptyAndDuplicateTokensAreRefused(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/openclaw-go/openclaw/loader"
 	"github.com/openclaw-go/openclaw/loader/config"
 	"github.com/openclaw-go/openclaw/loader/internal/installed"
 	"github.com/openclaw-go/openclaw/loader/internal/record"
@@ -108,5 +109,32 @@ func TestUnsetKeepsASecretThatAnotherConfigUses(t *testing.T) {
 		_, err = cfg.Unset(t.Context(), config.EntryPath("notes", "config", "token"))
 		r.check(err)
 		r.has(r == project, filepath.Join(cfg.SecretsDir("notes"), "token-abc.secret"))
+	}
+}
+
+func TestPurgeKnowsAConfigThatNeverInstalled(t *testing.T) {
+	for _, use := range []string{"a host", "config set"} {
+		t.Run(use, func(t *testing.T) {
+			home, ctx := newRig(t), t.Context()
+			state := home.installWithData(`{a: "${secret:notes/a}"}`)
+			clone := home.at(home.Config.Home, filepath.Join(t.TempDir(), "openclaw.yaml"))
+			clone.write(clone.paths().File, home.read(home.paths().File))
+			clone.write(clone.paths().LockFile, home.read(home.paths().LockFile))
+			if use == "a host" {
+				host, err := loader.Open(loader.Options{Home: clone.Config.Home, ConfigFile: clone.Config.File})
+				home.check(err)
+				home.check(host.Close())
+			} else {
+				cfg, err := config.Load(clone.Config)
+				home.check(err)
+				home.check(cfg.SetSecret(ctx, config.EntryPath("notes", "config", "a"), "value", nil))
+			}
+
+			home.did(home.Uninstall(ctx, true, "notes"))
+			home.has(true, state, filepath.Join(home.Config.Home, "secrets", "notes", "a"))
+			if swept, err := home.GC(ctx, false); err != nil || swept.Files != 0 {
+				t.Fatalf("gc: %+v, %v", swept, err)
+			}
+		})
 	}
 }
