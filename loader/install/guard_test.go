@@ -3,6 +3,9 @@ package install
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/openclaw-go/openclaw/loader/lock"
@@ -72,4 +75,23 @@ func TestAnotherPluginsLockEntryDoesNotEndAGuard(t *testing.T) {
 	}
 	r.write(r.paths().File, "version: 1\n")
 	r.refused(GuardLess, func() ([]*Change, error) { return r.Sync(ctx) })
+}
+
+func TestAGuardThatLeavesTheLockBlocksThoughItsFilesMove(t *testing.T) {
+	for _, move := range []string{"the config", "the state folder", "both"} {
+		t.Run(move, func(t *testing.T) {
+			r := newRig(t)
+			r.did(r.Install(t.Context(), r.publish("guard", "1.0.0", guarding("sql_*"))))
+			text := r.read(r.paths().File)
+			r.check(os.Remove(r.paths().LockFile))
+			if move != "the config" {
+				text += "stateDir: '" + t.TempDir() + "'\n"
+			}
+			if move != "the state folder" {
+				r = r.at(r.Config.Home, filepath.Join(t.TempDir(), "team.yaml"))
+			}
+			r.write(r.paths().File, text)
+			r.equal(fmt.Sprint(r.plugin("guard").Routing().Hooks[schema.BeforeToolCall].Tools), "[sql_*]")
+		})
+	}
 }

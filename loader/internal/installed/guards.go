@@ -1,8 +1,6 @@
 package installed
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"maps"
 	"os"
@@ -19,7 +17,8 @@ import (
 // A guard is a plugin with a blocking hook. Only the lock says what it covers, and a bad merge can take its entry
 // out. So the state folder has a record of the blocking hooks of each guard that a config has had.
 const (
-	guardRecord = ".json"
+	guardsFolder = "guards"
+	guardRecord  = ".json"
 	// A guard that has left both files keeps its record under this name, in case the config alone comes back.
 	formerGuardRecord = ".former"
 )
@@ -31,7 +30,10 @@ type hooks = map[schema.HookName]schema.Hook
 // to the manifest's, and a missing entry to the guard's record. If those cannot be read, it guards everything.
 func (p *Plugin) Routing() *diff.Grants {
 	if p.Locked == nil {
-		return &diff.Grants{Hooks: p.recordedHooks()}
+		if recorded := p.recordedHooks(); recorded != nil {
+			return &diff.Grants{Hooks: recorded}
+		}
+		return &diff.Grants{Hooks: p.hooksRecordedElsewhere()}
 	}
 	if p.formerHooks != nil {
 		routing := p.Locked.Grants
@@ -72,8 +74,7 @@ func everyBlockingHook() hooks {
 }
 
 func guardsDir(cfg *config.Config) string {
-	sum := sha256.Sum256([]byte(cfg.File))
-	return filepath.Join(cfg.StateDir, "guards", hex.EncodeToString(sum[:16]))
+	return filepath.Join(cfg.StateDir, guardsFolder, record.Name(cfg.File))
 }
 
 func (p *Plugin) recordedHooks() hooks {
@@ -85,6 +86,25 @@ func (p *Plugin) recordedHooks() hooks {
 		}
 	}
 	return nil
+}
+
+// hooksRecordedElsewhere looks for a guard of this name under every config and state folder that the home knows.
+// The change that lost its lock entry may also have moved the config, as to a new checkout, or set stateDir.
+func (p *Plugin) hooksRecordedElsewhere() (found hooks) {
+	others, _ := p.config.Others() // those that can be read are all that there is to go by
+	for _, known := range append(others, p.config.Known(), config.Known{StateDir: filepath.Join(p.config.Home, "state")}) {
+		dir := filepath.Join(known.StateDir, guardsFolder)
+		configs, _ := os.ReadDir(dir)
+		for _, each := range configs {
+			switch recorded, err := record.Read[hooks](filepath.Join(dir, each.Name(), p.ID+guardRecord)); {
+			case err != nil, found != nil && recorded != nil && !reflect.DeepEqual(found, recorded):
+				return everyBlockingHook()
+			case recorded != nil:
+				found = recorded
+			}
+		}
+	}
+	return found
 }
 
 // RecordGuards brings the records up to date. Call it before the set is shared. A guard that cannot be recorded
