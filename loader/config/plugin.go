@@ -125,3 +125,6 @@ func (c *Config) Fingerprint(id string) string {
 	fmt.Fprintln(hash, leaves)
 	return hex.EncodeToString(hash.Sum(nil))
 }
+
+// HasSettings reports whether the entry has anything under its config key.
+func (p Plugin) HasSettings() bool { return len(yamlnode.Pairs(p.config)) > 0 }

@@ -117,6 +117,11 @@ func (s *step) takeRelease(f *facts, t terms) error {
 	}
 	s.chooseSigner(f)
 	s.assignOwner(f)
+	if f.formerPlugin != "" && t.purpose == toInstall {
+		// Otherwise an edit of the plugin key would hand secrets past the pinned signer.
+		s.Needs |= SignerChange
+		s.notef("it takes over the settings in its entry, which was the plugin %s until now", f.formerPlugin)
+	}
 	s.compare(f)
 	if f.record {
 		s.entry = entryFor(f, m.Version)

@@ -38,6 +38,11 @@ func TestAnotherPluginUnderAnInstancesNameGetsNothing(t *testing.T) {
 		t.Fatal("the plugin did not get its state and settings back")
 	}
 
+	r.write(r.paths().File, "plugins: {entries: {db: {plugin: mysql, source: '"+mysql+"', config: {dsn: ours}}}}\n")
+	r.refused(SignerChange, func() ([]*Change, error) { return r.Sync(ctx) })
+	r.refused(SignerChange, func() ([]*Change, error) { return r.Update(ctx) })
+	r.refused(SignerChange, func() ([]*Change, error) { return r.Install(ctx, "db") })
+
 	r.write(r.paths().File, "plugins: {entries: {db: {plugin: mysql, source: '"+mysql+"'}}}\n")
 	if r.plugin("db").Problem() == nil {
 		t.Fatal("the locked plugin would run with another's settings")

@@ -34,6 +34,8 @@ type facts struct {
 	// settings and locked are the plugin's entries in config and lock; nil is none.
 	settings *config.Plugin
 	locked   *lock.Entry
+	// formerPlugin is set if the entry was edited to be another plugin than the locked one, and holds settings.
+	formerPlugin string
 	// intact is set if this is the locked release, and the store has it whole and trusted.
 	intact bool
 	// oldManifest is that of the locked release, if that is another and is available.
@@ -214,7 +216,7 @@ func (f *facts) lookUp(set *installed.Set) {
 }
 
 // checkPlugin refuses to put a plugin under the entry of another, unless the config asks for just that.
-// It is then a first install, which takes over nothing from the locked plugin.
+// It is then a first install, which gets none of the locked plugin's state.
 func (f *facts) checkPlugin() error {
 	has := f.plugin
 	if f.locked != nil {
@@ -222,7 +224,9 @@ func (f *facts) checkPlugin() error {
 	}
 	if f.settings != nil && (f.settings.Plugin != "" || !f.record) {
 		if has != f.plugin {
-			f.locked = nil
+			if f.locked = nil; f.settings.HasSettings() {
+				f.formerPlugin = has
+			}
 		}
 		has = cmp.Or(f.settings.Plugin, f.id)
 	}
