@@ -64,7 +64,7 @@ func Between(ctx context.Context, prev, next string, options Options) (diag.Repo
 	}
 	if before.config != "" && after.config != "" {
 		old, now := readInstallation(before.tree, before.config, before.lock), readInstallation(after.tree, after.config, after.lock)
-		r.checkInstallation(old, now)
+		r.checkInstallation(old.config.Policy, old, now)
 		if after.only != after.lock {
 			r.configs(old, now)
 		}

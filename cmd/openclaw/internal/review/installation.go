@@ -128,7 +128,8 @@ func (r *review) worktreeInstallations(ctx context.Context, w *worktree, stems [
 			continue
 		}
 		r.configs(before, after)
-		r.checkInstallation(before, after)
+		inForce := readInstallation(w.target.tree, configName(w.target.tree, stem), "")
+		r.checkInstallation(inForce.config.Policy, before, after)
 		if err := r.locks(ctx, before, after); err != nil {
 			return err
 		}

@@ -26,24 +26,26 @@ func (r *review) usePolicyFile() (err error) {
 	return err
 }
 
-// useBasePolicy takes the policy for manifests from the base, so that a change cannot loosen the rules that judge it.
+// useBasePolicy takes the policy for manifests from the tip of the base branch, so that a change can neither loosen
+// the rules that judge it nor escape them by starting at an old commit.
 // The file is PolicyFile, or else the openclaw.yaml at the top of the repository.
 func (r *review) useBasePolicy(w *worktree) error {
 	if r.PolicyFile == "" {
-		r.policy = readInstallation(w.base.tree, "openclaw.yaml", "").config.Policy
+		r.policy = readInstallation(w.target.tree, "openclaw.yaml", "").config.Policy
 		return nil
 	}
 	name := nameInRepository(w, r.PolicyFile)
-	if _, err := w.base.resolve(name); name == "" || errors.Is(err, fs.ErrNotExist) {
+	if _, err := w.target.resolve(name); name == "" || errors.Is(err, fs.ErrNotExist) {
 		return r.usePolicyFile()
 	}
-	before, after := readInstallation(w.base.tree, name, ""), readInstallation(w.head, name, "")
-	if len(before.configProblems) > 0 {
-		return fmt.Errorf("the policy of the base is not valid: %w", before.configProblems)
+	inForce := readInstallation(w.target.tree, name, "")
+	if len(inForce.configProblems) > 0 {
+		return fmt.Errorf("the policy of the base is not valid: %w", inForce.configProblems)
 	}
+	before, after := readInstallation(w.base.tree, name, ""), readInstallation(w.head, name, "")
 	r.add(after.configProblems...)
 	configDiff{r, before, after}.policy()
-	if r.policy = before.config.Policy; !r.policy.IsWritten() {
+	if r.policy = inForce.config.Policy; !r.policy.IsWritten() {
 		return r.usePolicyFile()
 	}
 	return nil
@@ -87,9 +89,8 @@ func (d configDiff) policy() {
 	}
 }
 
-// checkInstallation reports what the old config's policy refuses of the new config and lock, and did not of the old.
-func (r *review) checkInstallation(before, after *installation) {
-	policy := before.config.Policy
+// checkInstallation reports what a policy refuses of the new config and lock, and does not of the old.
+func (r *review) checkInstallation(policy config.Policy, before, after *installation) {
 	if !policy.IsWritten() {
 		return
 	}

@@ -9,9 +9,14 @@ import (
 // rulesOf lists the findings of a review against HEAD that concern a policy, as "FILE RULE".
 func rulesOf(t *testing.T, policyFile string) string {
 	t.Helper()
+	return rulesSince(t, "HEAD", policyFile)
+}
+
+func rulesSince(t *testing.T, base, policyFile string) string {
+	t.Helper()
 	o := options(t)
 	o.PolicyFile, o.Offline = policyFile, true
-	report, err := Since(t.Context(), "HEAD", nil, o)
+	report, err := Since(t.Context(), base, nil, o)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,6 +48,23 @@ func TestAChangeIsJudgedByThePolicyOfItsBase(t *testing.T) {
 				t.Errorf("without the file: %s", got)
 			}
 		})
+	}
+}
+
+func TestAnOldBranchIsJudgedByThePolicyThatItsBaseHasNow(t *testing.T) {
+	commit(t, files{"openclaw.yaml": "version: 1", "p/plugin.cue": cue("p", "1.0.0", "")})
+	git(t, "checkout", "-qb", "target")
+	files{"openclaw.yaml": "policy: {network: [a.example]}"}.write(t)
+	git(t, "commit", "-qam", "Add a policy")
+	git(t, "checkout", "-q", "HEAD~")
+	files{
+		"p/plugin.cue":  cue("p", "2.0.0", `permissions: network: ["b.example"]`),
+		"openclaw.yaml": "plugins: {entries: {p: {source: a.example/p, sandbox: false}}}",
+	}.write(t)
+	for _, flag := range []string{"", "openclaw.yaml"} {
+		if got, want := rulesSince(t, "target", flag), "openclaw.yaml policy, p/plugin.cue policy"; got != want {
+			t.Errorf("with --policy %q: got %s, want %s", flag, got, want)
+		}
 	}
 }
 

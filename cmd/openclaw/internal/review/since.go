@@ -24,6 +24,9 @@ func Since(ctx context.Context, ref string, paths []string, options Options) (di
 	r := newReview(ctx, ref, options)
 	scope, err := w.scope(paths)
 	if err == nil {
+		err = w.loadTarget(ctx)
+	}
+	if err == nil {
 		err = r.useBasePolicy(w)
 	}
 	if err == nil {
@@ -99,17 +102,13 @@ func (w *worktree) findAtTip(ctx context.Context, pairs []pair, scope []string) 
 	if len(pairs) == 0 || w.tip == "" {
 		return nil
 	}
-	files, err := w.repository.filesAt(ctx, w.tip)
-	if err != nil {
-		return err
-	}
-	tip, dirs := newSnapshot(files, w.blobs), map[string]bool{}
+	tip, dirs := w.target, map[string]bool{}
 	for _, p := range pairs {
 		dirs[cmp.Or(p.prev, p.next).dir()] = true
 	}
 	// A plugin is where it was at the base, or in a manifest that is new since then.
 	var plugins []*plugin
-	for dir, file := range manifestsIn(tip.tree, files, append(slices.Clip(scope), ".")) {
+	for dir, file := range manifestsIn(tip.tree, tip.files, append(slices.Clip(scope), ".")) {
 		if dirs[dir] || !w.base.has(file) {
 			plugins = append(plugins, &plugin{tree: tip.tree, file: file})
 		}

@@ -31,6 +31,8 @@ type worktree struct {
 
 	// tip is the commit that the base's branch is at now, or "" if that is the base.
 	tip string
+	// target is the branch that the change will join, as it is now. It is set by loadTarget.
+	target snapshot
 
 	repository repository
 	root       *os.Root
@@ -188,4 +190,13 @@ func (w *worktree) scope(paths []string) ([]string, error) {
 		names = append(names, name, before, after)
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" }), nil
+}
+
+func (w *worktree) loadTarget(ctx context.Context) error {
+	if w.target = w.base; w.tip == "" {
+		return nil
+	}
+	files, err := w.repository.filesAt(ctx, w.tip)
+	w.target = newSnapshot(files, w.blobs)
+	return err
 }
