@@ -60,6 +60,13 @@ func TestAGuardThatLeftOnlyTheLockStillBlocks(t *testing.T) {
 	m.ok("verify")
 }
 
+func TestVerifyFailsForAGuardThatLeftOnlyTheConfig(t *testing.T) {
+	m := withGuard(t)
+	m.ok("config", "unset", "plugins.entries.gate-guard")
+	says(t, m.refused("call", "one"), "blocked")
+	says(t, m.refused("verify"), "gate-guard", "FAILED", "has no entry")
+}
+
 func TestARunningHostKeepsBlockingForAGuardThatLeftTheLock(t *testing.T) {
 	m := withGuard(t)
 	d := m.startServe()

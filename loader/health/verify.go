@@ -19,7 +19,7 @@ type Verdict struct {
 }
 
 // Verify checks installed plugins, enabled or not, from the lock down to the bytes of their executables.
-// Without ids it checks them all, and fails each enabled plugin that is not in the lock.
+// Without ids it checks them all. An enabled plugin also fails if its entries in config and lock keep it from running.
 func (inv *Inventory) Verify(ids ...string) ([]Verdict, error) {
 	for _, id := range ids {
 		if _, err := inv.installed(id); err != nil {
@@ -34,7 +34,11 @@ func (inv *Inventory) Verify(ids ...string) ([]Verdict, error) {
 		if p.Locked != nil {
 			verdict.Version, verdict.Digest, verdict.Signer = p.Locked.Version, p.Locked.Digest, lock.Fingerprint(p.Locked.Signer)
 		}
-		if err := p.VerifyExecutable(); err != nil {
+		err := p.VerifyExecutable()
+		if err == nil && p.Enabled {
+			err = p.Problem()
+		}
+		if err != nil {
 			verdict.OK, verdict.Error = false, err.Error()
 		}
 		return verdict
