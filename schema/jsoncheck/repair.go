@@ -19,19 +19,34 @@ func (s *Schema) Repair(args []byte) []byte {
 	p := s.borrow()
 	defer s.giveBack(p)
 	r := repairer{meter: &p.meter}
-	if !safely(func() bool { r.members(p.nodes[0].applied(), members, 0); return r.changed }) {
+	repair := func() bool {
+		root := p.nodes[0].applied()
+		// What one alternative refuses may be right for another, so that is touched only if the rest is not enough.
+		if r.members(root, members, 0); !mayAccept(root, members) {
+			r.inAlternatives = true
+			r.members(root, members, 0)
+		}
+		return r.changed
+	}
+	if !safely(repair) {
 		return args
 	}
 	return Encode(members)
 }
 
 type repairer struct {
-	meter   *meter
-	changed bool
+	meter *meter
+	// inAlternatives also repairs the values that only some branch of a choice judges.
+	inAlternatives bool
+	changed        bool
+}
+
+func (r *repairer) reaches(set []applied) bool {
+	return slices.ContainsFunc(set, func(a applied) bool { return a.sure || r.inAlternatives })
 }
 
 func (r *repairer) value(set []applied, value any, depth int) any {
-	if len(set) == 0 || depth > MaxDepth {
+	if !r.reaches(set) || depth > MaxDepth {
 		return value
 	}
 	switch v := value.(type) {
@@ -59,6 +74,9 @@ func (r *repairer) value(set []applied, value any, depth int) any {
 func (r *repairer) members(set []applied, members map[string]any, depth int) {
 	for key, value := range members {
 		judges, declared := member(set, key, r.meter)
+		if !r.reaches(judges) {
+			continue
+		}
 		required := slices.ContainsFunc(set, func(a applied) bool { return a.sure && slices.Contains(a.Required, key) })
 		if value == nil && declared && !required && !mayAccept(judges, nil) {
 			delete(members, key)

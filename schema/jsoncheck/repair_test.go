@@ -24,6 +24,8 @@ func checkedOrError(t *testing.T, schema, args string, repair bool) string {
 }
 
 func TestRepair(t *testing.T) {
+	const either = `{"properties":{"n":{"type":"integer"},"u":{"anyOf":[
+		{"required":["count"],"properties":{"v":{"type":"integer"}}},{"required":["text"]}]}}}`
 	for _, c := range []struct{ property, given, want string }{
 		{`{"type":"string"}`, `null`, `{}`},
 		{`{"type":"integer","default":7}`, `null`, `{"a":7}`},
@@ -41,6 +43,9 @@ func TestRepair(t *testing.T) {
 		{`{"type":"object","properties":{"n":{"type":"integer"},"s":{"type":"string"}}}`, `"{\"n\":\"2\",\"s\":null}"`, `{"a":{"n":2}}`},
 		{`{"type":"object","properties":{"n":{"type":"integer"}},"required":["n"]}`, `{"n":null}`, `a.n: must be an integer, not null`},
 		{`{"type":"object","additionalProperties":false}`, `{"n":null}`, `a.n: unknown key`},
+		{either, `{"n":"1","u":{"text":true,"v":"40"}}`, `{"a":{"n":1,"u":{"text":true,"v":"40"}}}`},
+		{either, `{"n":"1","u":{"text":true,"v":null}}`, `{"a":{"n":1,"u":{"text":true,"v":null}}}`},
+		{either, `{"n":"1","u":{"count":true,"v":"40"}}`, `{"a":{"n":1,"u":{"count":true,"v":40}}}`},
 		{`{"type":"object"}`, `"{\"n\":1,\"n\":2}"`, `a: must be an object, not a string`},
 	} {
 		if got := checkedOrError(t, `{"properties":{"a":`+c.property+`}}`, `{"a":`+c.given+`}`, true); got != c.want {
