@@ -69,24 +69,26 @@ func Describe(m *schema.Manifest) (*Binding, error) {
 			Signature: fmt.Sprintf("(ctx context.Context, event sdk.%s) %s", signature[0], signature[1]),
 		})
 	}
+	routes, services := distinct(sortedKeys(m.Routes), camel), distinct(sortedKeys(m.Services), camel)
+	channels, tools := distinct(sortedKeys(m.Channels), exported), distinct(sortedKeys(m.Tools), exported)
 	for _, name := range sortedKeys(m.Routes) {
 		b.Routes = append(b.Routes, Entry{
-			Name: name, Method: methods.take("Serve" + camel(name)), Description: m.Routes[name].Pattern(),
+			Name: name, Method: methods.take("Serve" + routes[name]), Description: m.Routes[name].Pattern(),
 		})
 	}
 	for _, name := range sortedKeys(m.Services) {
 		// The template puts Start and Stop before this.
-		method := strings.TrimPrefix(methods.take("Start"+camel(name)), "Start")
+		method := strings.TrimPrefix(methods.take("Start"+services[name]), "Start")
 		methods.take("Stop" + method)
 		b.Services = append(b.Services, Entry{Name: name, Method: method, Description: m.Services[name].Description})
 	}
 	for _, name := range sortedKeys(m.Channels) {
 		b.Channels = append(b.Channels, Entry{
-			Name: name, Method: methods.take(exported(name) + "Channel"), Constant: d.names.take(exported(name) + "ChannelID"),
+			Name: name, Method: methods.take(channels[name] + "Channel"), Constant: d.names.take(channels[name] + "ChannelID"),
 		})
 	}
 	for _, name := range sortedKeys(m.Tools) {
-		tool, err := d.tool(name, methods.take(exported(name)), m.Tools[name])
+		tool, err := d.tool(name, methods.take(tools[name]), m.Tools[name])
 		if err != nil {
 			return nil, fmt.Errorf("tool %s: %w", name, err)
 		}

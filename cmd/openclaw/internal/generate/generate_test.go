@@ -2,6 +2,7 @@ package generate
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -36,6 +37,40 @@ func TestEveryHookAndAwkwardNamesCompile(t *testing.T) {
 		}
 		if out, err := goCommand(t, m, text, "build", "-o", t.TempDir(), ".").CombinedOutput(); err != nil {
 			t.Errorf("%v\n%.3000s", err, out)
+		}
+	}
+}
+
+func TestANewNameNeverTakesOverAnOldOne(t *testing.T) {
+	// meanings maps each generated constant and field to the manifest's text that it stands for.
+	meanings := func(values, keys string, tools ...string) map[string]string {
+		m := &schema.Manifest{Tools: map[string]schema.Tool{}, ConfigSchema: json.RawMessage(
+			`{"properties":{"op":{"enum":[` + values + `]},` + keys + `},"additionalProperties":false,"type":"object"}`)}
+		for _, name := range tools {
+			m.Tools[name] = schema.Tool{InputSchema: json.RawMessage(`{"type":"object"}`)}
+		}
+		source, err := Source(m)
+		if err != nil {
+			t.Fatal(err)
+		}
+		found := map[string]string{}
+		for _, match := range regexp.MustCompile(`(?m)^\t(\w+) .*(?:= |json:)"([^",]*)`).FindAllStringSubmatch(string(source), -1) {
+			found[match[1]] = match[2]
+		}
+		return found
+	}
+	before := meanings(`">", "-date", "c++", "m"`, `"id":{}`, "a_b")
+	after := meanings(`"<=", ">", "date", "-date", "c", "c++", "M", "m"`, `"_id":{},"id":{}`, "a-b", "a_b")
+	for name, was := range before {
+		if now, kept := after[name]; kept && now != was {
+			t.Errorf("%s stood for %q, and now for %q", name, was, now)
+		}
+	}
+	for name, want := range map[string]string{
+		"ConfigOpLessEqual": "<=", "ConfigOpMinusDate": "-date", "ConfigOpCPlusPlus": "c++", "ID_id": "id", "AB_a_bTool": "a_b",
+	} {
+		if after[name] != want {
+			t.Errorf("%s is not %q: %v", name, want, after)
 		}
 	}
 }

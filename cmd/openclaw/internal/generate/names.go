@@ -1,6 +1,8 @@
 package generate
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,7 +16,7 @@ var initialisms = strings.Fields(
 // camel joins the words of a name from the manifest as Go does: base_url and baseUrl both give BaseURL.
 func camel(name string) string {
 	var words []string
-	for _, run := range strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	for _, run := range strings.FieldsFunc(name, func(r rune) bool { return !inWord(r) }) {
 		start, afterLower := 0, false
 		for i, r := range run {
 			if afterLower && unicode.IsUpper(r) {
@@ -43,6 +45,52 @@ func exported(name string) string {
 	return name
 }
 
+// symbols are the words for the characters that a Go name cannot hold.
+var symbols = map[rune]string{
+	'<': "Less", '>': "Greater", '=': "Equal", '!': "Not", '+': "Plus", '-': "Minus", '*': "Star", '/': "Slash",
+	'%': "Percent", '#': "Hash", '@': "At", '$': "Dollar", '&': "And", '|': "Or", '~': "Tilde", '^': "Caret",
+	'.': "Dot", ',': "Comma", ':': "Colon", ' ': "Space", '_': "_",
+}
+
+func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// spell writes text as part of a Go name, with a word for each symbol.
+func spell(text string) string {
+	var name strings.Builder
+	for _, r := range text {
+		if inWord(r) {
+			name.WriteRune(r)
+		} else {
+			name.WriteString(cmp.Or(symbols[r], fmt.Sprintf("U%04X", r)))
+		}
+	}
+	return name.String()
+}
+
+// valueName names a value of an enum. A symbol at either end is part of its meaning, as in "<=", "-date" and "c++".
+func valueName(value string) string {
+	fromWord := strings.TrimLeftFunc(value, func(r rune) bool { return !inWord(r) })
+	words := strings.TrimRightFunc(fromWord, func(r rune) bool { return !inWord(r) })
+	before, after := value[:len(value)-len(fromWord)], fromWord[len(words):]
+	return cmp.Or(spell(before)+camel(words)+spell(after), "Empty")
+}
+
+// distinct names each text. Texts that would share a name all get their own spelling after it, so that a new one
+// breaks the author's build. With numbers, it could take over a name that the author's code uses for another.
+func distinct(texts []string, name func(string) string) map[string]string {
+	names, uses := map[string]string{}, map[string]int{}
+	for _, text := range texts {
+		names[text] = name(text)
+		uses[names[text]]++
+	}
+	for text, shared := range names {
+		if uses[shared] > 1 {
+			names[text] = shared + "_" + spell(text)
+		}
+	}
+	return names
+}
+
 // A scope holds the Go names that are taken in one place.
 type scope map[string]bool
 
@@ -67,7 +115,7 @@ func (s scope) take(name string) string {
 // fitsTag reports whether encoding/json takes key as the name in a struct tag.
 func fitsTag(key string) bool {
 	return key != "" && !strings.ContainsFunc(key, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("!#$%&()*+-./:;<=>?@[]^_{|}~ ", r)
+		return !inWord(r) && !strings.ContainsRune("!#$%&()*+-./:;<=>?@[]^_{|}~ ", r)
 	})
 }
 

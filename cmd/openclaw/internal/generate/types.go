@@ -141,47 +141,39 @@ func (c *converter) declare(s shape, at place, id string) (name string, write fu
 
 // enum gives base a name and constants if the shape lists its values.
 func (c *converter) enum(s shape, at place, base goType) goType {
-	var literals []string
+	var texts []string
 	for _, value := range s.values() {
-		literal := ""
+		text, fits := "", false
 		switch value := value.(type) {
 		case string:
-			literal = strconv.Quote(value)
+			text, fits = value, true
 		case json.Number:
 			if whole, err := strconv.ParseInt(string(jsoncheck.CanonicalNumber(value)), 10, 32); err == nil {
-				literal = strconv.FormatInt(whole, 10)
+				text, fits = strconv.FormatInt(whole, 10), true
 			}
 		}
-		if literal != "" && kindOf(value) == kindOf(base.zero) && !s.refuses(value) && !slices.Contains(literals, literal) {
-			literals = append(literals, literal)
+		if fits && kindOf(value) == kindOf(base.zero) && !s.refuses(value) && !slices.Contains(texts, text) {
+			texts = append(texts, text)
 		}
 	}
-	if literals == nil {
+	if texts == nil {
 		return base
 	}
-	id := fmt.Sprint(s.identity(), literals)
+	id := fmt.Sprintf("%s %s %q", s.identity(), base.text, texts)
 	if c.known[id] == "" {
 		name, write := c.declare(s, at, id)
 		body := base.text + "\n\n// The values of " + name + ".\nconst (\n"
-		for _, literal := range literals {
-			body += fmt.Sprintf("%s %s = %s\n", c.names.take(name+constantName(literal)), name, literal)
+		names := distinct(texts, valueName)
+		for _, text := range texts {
+			literal := text
+			if base.text == "string" {
+				literal = strconv.Quote(text)
+			}
+			body += fmt.Sprintf("%s %s = %s\n", c.names.take(name+names[text]), name, literal)
 		}
 		write(body + ")")
 	}
 	return goType{text: c.known[id], zero: base.zero}
-}
-
-func constantName(literal string) string {
-	text, err := strconv.Unquote(literal)
-	switch {
-	case err != nil:
-		return strings.Replace(literal, "-", "Minus", 1)
-	case text == "":
-		return "Empty"
-	case camel(text) == "":
-		return "Value"
-	}
-	return camel(text)
 }
 
 func (c *converter) composite(s shape, at place, kind kinds, several bool) goType {
@@ -190,7 +182,7 @@ func (c *converter) composite(s shape, at place, kind kinds, several bool) goTyp
 	case c.known[id] != "":
 		return goType{text: c.known[id], unfinished: c.open[id]}
 	case c.open[id]:
-		return raw("it holds itself without an object between")
+		return raw("it holds itself, with no struct between")
 	case len(c.known)+len(c.open) >= maxTypes:
 		return raw("the schema has too many shapes")
 	}
@@ -244,9 +236,11 @@ func (c *converter) neverNull(t goType) string {
 
 func (c *converter) structBody(s shape, at place) string {
 	body, fields := "struct {\n", newScope("MarshalJSON", "UnmarshalJSON")
-	for _, key := range s.properties() {
+	keys := s.properties()
+	names := distinct(keys, exported)
+	for _, key := range keys {
 		if property := s.property(key); property.kinds() != 0 {
-			body += c.field(fields.take(exported(key)), key, property, s.requires(key), at)
+			body += c.field(fields.take(names[key]), key, property, s.requires(key), at)
 		}
 	}
 	if s.closed() {
