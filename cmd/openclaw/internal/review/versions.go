@@ -79,25 +79,44 @@ func keepingPrerelease(from, next *schema.Manifest, changes []diff.Change, use s
 func (r *review) writeVersions() (wrote bool, err error) {
 	slices.SortFunc(r.bumps, func(a, b bump) int { return strings.Compare(a.file, b.file) })
 	for _, b := range r.bumps {
-		name, err := b.tree.resolve(b.file)
-		if err != nil {
+		done, err := b.write()
+		switch {
+		case err != nil:
 			return wrote, err
+		case done:
+			wrote = true
+			r.Fix(fmt.Sprintf("%s: version %s is now %s", b.file, b.manifest.Version, b.to))
+		default:
+			r.Fix(fmt.Sprintf("%s: the version is computed, imported, repeated or not in UTF-8; set version %s yourself",
+				b.file, b.to))
 		}
-		text, err := b.tree.load(name, false)
-		if err != nil {
-			return wrote, err
-		}
-		if text = b.applyTo(text); text == nil {
-			r.Fix(fmt.Sprintf("%s does not hold its version as plain UTF-8 text; set version %s yourself", b.file, b.to))
-			continue
-		}
-		if err := atomicfile.Write(b.tree.path(name), text, 0o644); err != nil {
-			return wrote, err
-		}
-		wrote = true
-		r.Fix(fmt.Sprintf("%s: version %s is now %s", b.file, b.manifest.Version, b.to))
 	}
 	return wrote, nil
+}
+
+// write leaves the manifest as it was unless one edit gives it the new version.
+func (b bump) write() (done bool, err error) {
+	name, err := b.tree.resolve(b.file)
+	if err != nil {
+		return false, err
+	}
+	before, err := b.tree.load(name, false)
+	if err != nil {
+		return false, err
+	}
+	after := b.applyTo(before)
+	if after == nil {
+		return false, nil
+	}
+	if err := atomicfile.Write(b.tree.path(name), after, 0o644); err != nil {
+		return false, err
+	}
+	// In CUE, another line or a shared file may hold the old version too, and the two would now conflict.
+	edited := plugin{tree: b.tree, file: b.file}
+	if edited.load(b.tree); edited.manifest != nil && edited.manifest.Version == b.to {
+		return true, nil
+	}
+	return false, atomicfile.Write(b.tree.path(name), before, 0o644)
 }
 
 // applyTo gives the manifest's text with the new version, or nil if the old one is not written at its key.

@@ -92,12 +92,20 @@ func TestFixChangesOnlyTheVersion(t *testing.T) {
 	}
 }
 
-func TestFixLeavesAComputedVersionAlone(t *testing.T) {
-	text := cue("a", `1.0.\(0)`, `license: "1.0.0"`)
-	commit(t, files{"a/plugin.cue": text})
-	files{"a/main.go": "package main\n"}.write(t)
-	report, notes := fixed(t, "HEAD")
-	if got, _ := os.ReadFile("a/plugin.cue"); string(got) != text || report.OK() || !strings.Contains(notes, "set version 1.0.1 yourself") {
-		t.Errorf("got %q, %s", got, notes)
+func TestFixLeavesAVersionAloneThatOneEditCannotChange(t *testing.T) {
+	for name, text := range map[string]string{
+		"computed": cue("a", `1.0.\(0)`, `license: "1.0.0"`),
+		"repeated": cue("a", "1.0.0", `version: "1.0.0"`),
+		"bounded":  cue("a", "1.0.0", `version: =~"\\.0$"`),
+	} {
+		t.Run(name, func(t *testing.T) {
+			commit(t, files{"a/plugin.cue": text})
+			files{"a/main.go": "package main\n"}.write(t)
+			report, notes := fixed(t, "HEAD")
+			got, _ := os.ReadFile("a/plugin.cue")
+			if string(got) != text || report.OK() || !strings.Contains(notes, "set version 1.0.1 yourself") {
+				t.Errorf("got %q, %s", got, notes)
+			}
+		})
 	}
 }
