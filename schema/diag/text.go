@@ -65,7 +65,7 @@ func (r Report) writeFinding(out *bufio.Writer, d Diagnostic) {
 	for _, detail := range d.details() {
 		// The bar keeps a line of the text from passing for a finding, or for a command to a CI runner.
 		colour := map[byte]string{'-': red, '+': green}[detail[0]]
-		fmt.Fprintln(out, "    | "+r.paint(colour, notCommand(detail)))
+		fmt.Fprintln(out, notCommand("    | "+r.paint(colour, detail)))
 	}
 	if d.Witness != "" {
 		fmt.Fprintln(out, "    "+safeLine(d.witnessLabel()+": "+d.Witness))
