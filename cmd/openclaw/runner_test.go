@@ -60,7 +60,7 @@ type githubJob struct {
 func (r *ciRun) github() string {
 	file, jobs := "review", []string{"review", "test"}
 	if r.branch == "main" {
-		file, jobs = "publish", []string{"publish"}
+		file, jobs = "publish", []string{"tool", "test", "publish"}
 	}
 	var workflow struct {
 		Env  map[string]string

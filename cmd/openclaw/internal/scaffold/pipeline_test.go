@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/openclaw-go/openclaw/registry/registrytest"
+
+	"go.yaml.in/yaml/v3"
 )
 
 func TestRemotes(t *testing.T) {
@@ -98,6 +100,34 @@ func TestGitIgnoresSigningKeys(t *testing.T) {
 		create(t, Options{Dir: filepath.Join("tools", "greeter")})
 		if err := exec.Command("git", "check-ignore", "-q", "release.key").Run(); err != nil || read(t, ".gitignore") != want {
 			t.Errorf("got %q, %v", read(t, ".gitignore"), err)
+		}
+	}
+}
+
+func TestNoJobThatRunsTestsHasASecret(t *testing.T) {
+	for _, name := range []string{"review", "publish"} {
+		var workflow struct {
+			Permissions yaml.Node
+			Jobs        map[string]struct{ Permissions, Steps yaml.Node }
+		}
+		if err := yaml.Unmarshal(newPipeline(GitHub, "", origin{}).render(name), &workflow); err != nil {
+			t.Fatal(err)
+		}
+		tested := false
+		for id, job := range workflow.Jobs {
+			steps, _ := yaml.Marshal(job.Steps)
+			if !strings.Contains(string(steps), "npm test") {
+				continue
+			}
+			tested = true
+			own, _ := yaml.Marshal(job.Permissions.Content)
+			shared, _ := yaml.Marshal(workflow.Permissions.Content)
+			if strings.Contains(string(steps), "secrets.") || strings.Contains(string(own)+string(shared), "write") {
+				t.Errorf("%s: the job %s runs tests, and has a secret or may write", name, id)
+			}
+		}
+		if !tested {
+			t.Errorf("%s runs no tests", name)
 		}
 	}
 }
