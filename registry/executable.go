@@ -81,7 +81,7 @@ func (c *Client) checkBuild(b build) error {
 		return err
 	}
 	if b.layer.Size > b.executable.Size+b.executable.Size/64+4096 {
-		return errors.New("malformed plugin artifact: the blob is larger than the executable that it is said to hold")
+		return errors.New("malformed release: the blob is larger than the executable that it is said to hold")
 	}
 	return nil
 }

@@ -137,7 +137,7 @@ func parseRelease(body []byte, read partReader, decode func([]byte) (*schema.Man
 			err = errors.New("its plugin manifest differs from that of the other platforms")
 		}
 		if err != nil {
-			return nil, fmt.Errorf("malformed plugin artifact: %s: %w", platform, err)
+			return nil, fmt.Errorf("malformed release: %s: %w", platform, err)
 		}
 		if config.Data == nil {
 			config = itsConfig
@@ -162,11 +162,11 @@ func checkIndex(index spec.Index, artifactType string) error {
 	case artifactType != pluginType || index.MediaType != spec.MediaTypeImageIndex:
 		return fmt.Errorf("not an openclaw plugin: it has media type %q and artifact type %q", index.MediaType, artifactType)
 	case len(index.Manifests) == 0 || len(index.Manifests) > maxPlatforms:
-		return fmt.Errorf("malformed plugin artifact: it has %d platforms, and may have 1 to %d", len(index.Manifests), maxPlatforms)
+		return fmt.Errorf("malformed release: it has %d platforms, and may have 1 to %d", len(index.Manifests), maxPlatforms)
 	}
 	for _, child := range index.Manifests {
 		if child.MediaType != spec.MediaTypeImageManifest || child.Platform == nil || CheckPlatform(child.Platform.OS+"/"+child.Platform.Architecture) != nil {
-			return errors.New("malformed plugin artifact: its index holds something other than a manifest for one platform")
+			return errors.New("malformed release: its index holds something other than a manifest for one platform")
 		}
 	}
 	return nil

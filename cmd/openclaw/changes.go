@@ -127,7 +127,7 @@ func (d *dialogue) report(changes []*install.Change, dryRun bool) error {
 			a.printf("%s", block(outcome(c, dryRun), d.details(c, dryRun)))
 		}
 		if c.Problem != nil {
-			a.notef("warning: %s is installed, but cannot start until its settings are mended:\n%v", c.ID, c.Problem)
+			a.notef("warning: %s is installed, but cannot start until you fix its settings:\n%v", c.ID, c.Problem)
 		}
 	}
 	if a.json {

@@ -30,7 +30,7 @@ number, from 0, and a dot within a key is written \.`
 func (a *app) configGetCommand() *cobra.Command {
 	return a.jsonFlag(&cobra.Command{
 		Use:               "get [KEY]",
-		Short:             "Print a setting, or all that are written, with secrets hidden",
+		Short:             "Print a setting, or the whole config, with secrets hidden",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeKeys,
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -153,7 +153,7 @@ func (a *app) setSetting(ctx context.Context, cfg *config.Config, path []string,
 	}
 	a.notef("set %s", key)
 	if isSecret := kind == config.Secret || m != nil && config.IsSecret(m.Secrets, inner); isSecret && text != "-" && !config.Template(text).IsReference() {
-		a.notef("this secret now stands in %s; `%s` keeps it in a private file instead",
+		a.notef("this secret is now written in %s; `%s` keeps it in a private file instead",
 			cfg.File, diag.Command("config", "set", key, "-"))
 	}
 	a.noteWhatIsStillWrong(path)

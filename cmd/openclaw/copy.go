@@ -16,8 +16,8 @@ import (
 func (a *app) copyCommand() *cobra.Command {
 	return a.jsonFlag(&cobra.Command{
 		Use:   "copy SRC DST",
-		Short: "Copy a version with all its platforms and signatures, keeping its digest",
-		Long: `Copy one version of a plugin between registries and oci: folders. DST is the full name of the
+		Short: "Copy a release with all its platforms and signatures, keeping its digest",
+		Long: `Copy one release of a plugin between registries and oci: folders. DST is the full name of the
 repository. Without a version, SRC is the highest stable one. Mirrors apply to neither.
 With PREFIX/openclaw.catalog on both sides, it copies the signed index of a catalog.`,
 		Example: "  openclaw copy ghcr.io/acme/plugins/hello:1.2.0 oci:/media/usb/plugins/hello",

@@ -123,7 +123,7 @@ func howToCall(url, tokenFile string) string {
 
 func (a *app) reportBuild(m *schema.Manifest, took time.Duration, err error) {
 	if err != nil {
-		a.notef("%v\nNot swapped in. Waiting for the next save.", err)
+		a.notef("%v\nThis build is not served. Waiting for the next save.", err)
 		return
 	}
 	summary := fmt.Sprintf("Serving %s %s, built in %v", m.ID, m.Version, took.Round(10*time.Millisecond))

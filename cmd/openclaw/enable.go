@@ -47,6 +47,6 @@ func (a *app) toggleCommand(verb, short string, on bool) *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&request.ToolsOnly, "tool", false, "mean the tool, where a plugin has the same name")
+	cmd.Flags().BoolVar(&request.ToolsOnly, "tool", false, "take the name as a tool's, where a plugin has the same name")
 	return a.jsonFlag(cmd)
 }

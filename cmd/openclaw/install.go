@@ -34,7 +34,8 @@ func (a *app) installCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "install [REF...]",
 		Short: "Install plugins, or make this machine match config and lock",
-		Long: `Fetch, verify and bind-check each REF, then record them all in config and lock, or none.
+		Long: `Fetch and verify each REF, check that it binds what it declares, and record it in the config and
+the lock. If one fails, none is installed.
 A REF is HOST/REPO[:VERSION|:RANGE|@DIGEST], oci:DIR[:VERSION], ./DIR or ID[:VERSION].
 Without a REF, install what the config lists, at the versions that the lock has.`,
 		Example: `  openclaw install ghcr.io/acme/plugins/github:^1.2
@@ -132,7 +133,7 @@ func (a *app) uninstallCommand() *cobra.Command {
 	var purge bool
 	cmd := &cobra.Command{
 		Use:               "uninstall ID...",
-		Short:             "Remove plugins from config and lock, keeping their state and settings for the same signer",
+		Short:             "Remove plugins, but keep their state and settings for a later install",
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: a.completeIDs,
 		RunE: func(cmd *cobra.Command, ids []string) error {
@@ -149,7 +150,7 @@ func (a *app) gcCommand() *cobra.Command {
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "gc",
-		Short: "Free what no known lock, rollback or running host needs",
+		Short: "Delete the releases in the store that no lock, rollback or running host needs",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			in := install.Installer{Config: a.configOptions()}

@@ -38,9 +38,9 @@ func TestInstallRangesUpdateAndRollback(t *testing.T) {
 	says(t, m.refused("update", "two"), `"two" is not installed`)
 
 	m.ok("install", v.repo("one")+":2.0.0")
-	says(t, m.ok("update"), "the config holds it at this version")
+	says(t, m.ok("update"), "the config pins it at this version")
 	v.Stop()
-	says(t, m.ok("rollback", "one"), "2.0.0 -> 1.10.0", "now holds it there")
+	says(t, m.ok("rollback", "one"), "2.0.0 -> 1.10.0", "so it now pins it")
 	m.runs("one", "1.10.0")
 	m.ok("install", "--frozen")
 	m.ok("rollback", "one")

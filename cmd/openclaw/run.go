@@ -27,7 +27,7 @@ func (a *app) runCommand() *cobra.Command {
 		Use:   "run REF TOOL [ARGS]",
 		Short: "Try a plugin: fetch or build it, and call one tool",
 		Long: `Try a plugin: fetch or build it, bind it and call one tool. It installs nothing, and the plugin gets
-scratch folders and only the config that --set gives. A pulled plugin that wants any permission needs your yes.
+scratch folders and only the config that --set gives. A pulled plugin that wants any permission needs your consent.
 
 ` + argumentsHelp,
 		Example: "  openclaw run ./manifests/hello greet name=Ada\n  openclaw run ghcr.io/acme/plugins/github github_search query=sandbox --set 'githubToken=${TOKEN}'",

@@ -90,7 +90,7 @@ func (a *app) signCommand() *cobra.Command {
 	var rotation rotationFlags
 	cmd := &cobra.Command{
 		Use:   "sign REF",
-		Short: "Add a signature to a published version or to all of them, or take a key's signatures away",
+		Short: "Sign published releases, or remove a key's signatures",
 		Example: `  openclaw sign ghcr.io/acme/plugins/hello:1.2.0 --key ./security-team.key
   openclaw sign ghcr.io/acme/plugins/hello --all --key new.key
   openclaw sign ghcr.io/acme/plugins/hello --remove old.pub`,

@@ -15,8 +15,8 @@ func (a *app) toolsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tools",
 		Short: "List the tools that an agent can call",
-		Long: `List the tools that an agent can call. This starts their plugins, since a factory decides what a
-session gets. Why a declared tool is absent goes to standard error.`,
+		Long: `List the tools that an agent can call. This starts their plugins, since a plugin can offer each
+session different tools. If a declared tool is absent, standard error says why.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options, err := a.hostOptions(flags)

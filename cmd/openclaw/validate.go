@@ -16,7 +16,7 @@ func (a *app) validateCommand() *cobra.Command {
 	format := diag.FormatText
 	cmd := a.jsonFlag(&cobra.Command{
 		Use:   "validate [PATH...]",
-		Short: "Check manifests, and report every fault with its position",
+		Short: "Check manifests, and report every error with its position",
 		Long: "Check manifest files, and every plugin.cue and plugin.json in and below the folders given\n" +
 			"(default: the current one). No plugin code runs, and nothing is fetched.",
 		Example: "  openclaw validate ./my-plugin\n  openclaw validate manifests --format github",

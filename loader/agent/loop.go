@@ -36,7 +36,7 @@ func (a Agent) converse(ctx context.Context, turn loader.Turn, model *config.Mod
 		if len(answer.ToolCalls) == 0 {
 			text, problem := answer.reply()
 			if problem != "" {
-				cmp.Or(turn.Logger, slog.Default()).Warn("the model gave no whole answer",
+				cmp.Or(turn.Logger, slog.Default()).Warn("the model gave no complete answer",
 					"agent", turn.Session.Identity().AgentID, "channel", turn.Message.Channel, "reason", problem)
 			}
 			return text, nil

@@ -205,7 +205,7 @@ func (r *Report) examineNames(cfg *config.Config) {
 	}
 	for _, id := range channels {
 		if len(cfg.Channels[id].AllowFrom) == 0 {
-			r.warn(cfg.Position("channels", id), "no-senders", "nobody may write through the channel "+id,
+			r.warn(cfg.Position("channels", id), "no-senders", "nobody may send messages through the channel "+id,
 				"run `"+diag.Command("config", "set", config.FormatKey([]string{"channels", id, "allowFrom"}), "SENDER")+"`")
 		}
 	}

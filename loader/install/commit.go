@@ -146,7 +146,7 @@ func editConfig(cfg *config.Config, editor *configfile.Editor, s *step) error {
 	if s.sandbox != nil {
 		set("sandbox", *s.sandbox)
 		if *s.sandbox {
-			s.notef("the config now has sandbox: true for it, since running unconfined was allowed to another publisher")
+			s.notef("the config now has sandbox: true for it, since running unconfined was allowed for another signer")
 		} else {
 			s.notef("the config now has sandbox: false for it")
 		}

@@ -85,7 +85,7 @@ func decide(f *facts, t terms) (*step, error) {
 		return nil, t.lockWouldChange(difference(s.Change))
 	}
 	if f.goal == update && s.Action == Unchanged && registry.IsExact(f.ref.Version) {
-		s.notef("the config holds it at this version; `%s` lifts that", f.installCommand(f.anywhere.Repository()))
+		s.notef("the config pins it at this version; `%s` unpins it", f.installCommand(f.anywhere.Repository()))
 	}
 	if t.purpose == toStore {
 		if s.changesLock() {
@@ -169,7 +169,7 @@ func checkTag(f *facts, next *lock.Release) error {
 	for _, known := range []*lock.Release{f.old(), f.locked.Previous} {
 		if known != nil && known.Source == next.Source && known.Version == next.Version && known.Digest != next.Digest {
 			return fmt.Errorf("the tag of version %s has moved: the lock has digest %s, and %s now gives %s; "+
-				"ask the publisher why, and to take it all the same run `%s`",
+				"ask the publisher why, and to install it anyway run `%s`",
 				known.Version, known.Digest, next.Source, next.Digest, f.installCommand(f.anywhere.Repository()+"@"+next.Digest))
 		}
 	}

@@ -16,12 +16,12 @@ func (s *step) checkGuard(f *facts) {
 			continue
 		}
 		if s.New == nil {
-			s.notef("it has no entry in the config, and without it what its %s hook blocks can pass", name)
+			s.notef("it has no entry in the config, and once it is removed, its %s hook blocks nothing", name)
 			continue
 		}
 		switch hook, kept := s.New.Grants.Hooks[name]; {
 		case !kept:
-			s.notef("it no longer has the %s hook, so what that blocked passes", name)
+			s.notef("it no longer has the %s hook, so what that hook blocked is now allowed", name)
 		case diff.GuardsLess(f.hooks[name], hook):
 			s.notef("its %s hook checks less than before", name)
 		case f.settings == nil && s.entry != nil:

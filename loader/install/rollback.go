@@ -63,7 +63,7 @@ func decideRollback(f *facts, t terms, allowed bool) *step {
 		s.entry = &config.Plugin{Plugin: s.New.Plugin, Source: s.New.Source}
 		if !isFolderSource(s.New) {
 			s.entry.Version = s.New.Version
-			s.notef("the config did not allow this version, and now holds it there")
+			s.notef("the config did not allow this version, so it now pins it")
 		}
 	}
 	// The operator named this release, so a hook that checks less is only pointed out.

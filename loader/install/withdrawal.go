@@ -165,7 +165,7 @@ func (s *step) checkWithdrawal(f *facts, t terms) {
 			s.Needs |= Withdrawn
 		}
 	} else if reason := f.lockedWithdrawal(); reason != "" && t.purpose == toInstall {
-		s.notef("leaves %s, which is withdrawn: %s", s.Old.Version, reason)
+		s.notef("replaces %s, which is withdrawn: %s", s.Old.Version, reason)
 		// The older version may not read the state that the newer one has written.
 		if older(s.New.Version, s.Old.Version) && !f.namesOneRelease() {
 			s.Needs |= Grants
@@ -184,6 +184,6 @@ func (r *resolver) refuseWithdrawn(f *facts, to *lock.Release) error {
 		return nil
 	}
 	source, _ := r.cfg.Resolver().Resolve(to.Repository()) // the command would report a bad source
-	return fmt.Errorf("%s %s is withdrawn: %s; to take it all the same, run `%s`",
+	return fmt.Errorf("%s %s is withdrawn: %s\nTo install it anyway, run `%s`",
 		f.id, to.Version, diag.Line(reason), f.installCommand(source.Repository()+":"+to.Version)+" --allow-withdrawn")
 }

@@ -77,7 +77,7 @@ func (c *client) do(ctx context.Context, method, address string, body []byte) (a
 			err = a.refusal()
 		}
 		if method != http.MethodGet {
-			return a, fmt.Errorf("%w; it may have been carried out all the same, so look before trying again", err)
+			return a, fmt.Errorf("%w; it may have been carried out anyway, so look before trying again", err)
 		}
 		if attempt == maxAttempts || sleep(ctx, time.Duration(attempt)*200*time.Millisecond) != nil {
 			return a, err

@@ -59,7 +59,7 @@ func (p policy) firstMatch(call sdk.ToolCall) (*rule, error) {
 func (r *rule) explain() string {
 	switch {
 	case r.broken != nil:
-		return fmt.Sprintf("the rule %s denies every call of %s until its pattern is mended in the guard's config: %v", r.key, r.Tool, r.broken)
+		return fmt.Sprintf("the rule %s denies every call of %s until its pattern is fixed in the guard's config: %v", r.key, r.Tool, r.broken)
 	case r.Reason != "":
 		return r.Reason
 	default:

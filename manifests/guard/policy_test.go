@@ -76,7 +76,7 @@ func TestVerdicts(t *testing.T) {
 		{"github_pr", `{"action":"get"}`, ""},
 		{"github_pr", `{"a":"` + strings.Repeat("x", 15<<20) + `","z":{"Action":"create"}}`, "agents only read"},
 		{"shell", `{}`, "denied by the rule deny.1"},
-		{"notes_add", `{}`, "the rule deny.2 denies every call of notes_add until its pattern is mended in the guard's config: error parsing regexp: missing closing ): `(unclosed`"},
+		{"notes_add", `{}`, "the rule deny.2 denies every call of notes_add until its pattern is fixed in the guard's config: error parsing regexp: missing closing ): `(unclosed`"},
 		{"notes_search", `{}`, ""},
 	} {
 		verdict, err := p.BeforeToolCall(callOf(c.tool, c.args))

@@ -40,7 +40,7 @@ func (r *refusal) temporary() bool {
 	return r.Code != http.StatusBadRequest && r.Code != http.StatusForbidden && r.Code != http.StatusRequestEntityTooLarge
 }
 
-// inDoubt reports whether the request may have been carried out all the same.
+// inDoubt reports whether the request may have been carried out anyway.
 func (r *refusal) inDoubt() bool {
 	return r.Code == http.StatusGatewayTimeout || r.Code == http.StatusOK
 }

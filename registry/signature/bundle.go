@@ -99,7 +99,7 @@ func (k PublicKey) Verify(encoded []byte, signed digest.Digest) error {
 		return errors.New("the signed statement is an attestation, not a signature")
 	}
 	if !slices.ContainsFunc(s.Subjects, func(s subject) bool { return "sha256:"+s.Digest["sha256"] == signed.String() }) {
-		return fmt.Errorf("the signature is for another artifact than %s", signed)
+		return fmt.Errorf("the signature is for another release than %s", signed)
 	}
 	return nil
 }

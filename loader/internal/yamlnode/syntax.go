@@ -68,7 +68,7 @@ func (r *Report) checkTree(n *yaml.Node, sizes map[*yaml.Node]int) int {
 	if n.Kind == yaml.AliasNode {
 		size, complete := sizes[n.Alias]
 		if !complete {
-			r.Add(n, "syntax", "this alias stands inside its own anchor", "")
+			r.Add(n, "syntax", "this alias is inside its own anchor", "")
 		}
 		return size
 	}

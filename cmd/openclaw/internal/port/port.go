@@ -122,7 +122,7 @@ func (p *porter) config(manifest object) {
 		manifest["configSchema"] = config
 		text := string(jsoncheck.Encode(config))
 		if strings.Contains(text, `"format":"`) {
-			p.note("every format in the config's schema is checked here; the TypeScript OpenClaw passes over most")
+			p.note("every format in the config's schema is checked here; the TypeScript OpenClaw ignores most")
 		}
 		if strings.Contains(text, `"nullable":true`) {
 			p.note(`nullable is not JSON Schema, and is ignored here: add "null" to the type`)

@@ -135,7 +135,7 @@ func (p *Publisher) catalogTargets(
 			return nil, err
 		}
 		if targets = append(targets, rotationTarget{Repository: repository}); gone[id].Deprecated == "" {
-			p.Notef("warning: %s leaves the index, and those who have installed it will not hear of that; "+
+			p.Notef("warning: %s leaves the index, and those who have installed it will not be told; "+
 				"to tell them, publish one more version with `deprecated` in its manifest", id)
 		}
 	}

@@ -93,8 +93,8 @@ func (p *Publisher) checkNotices(source *schema.Source, current, inherited regis
 		return errors.Join(errs...)
 	}
 	unheard := func(what string, path ...string) {
-		errs = append(errs, fmt.Errorf("%s: nobody would hear that %s, because only the highest stable release speaks "+
-			"and %s would not be that; say it in a release that is", source.Position(path...), what, m.Version))
+		errs = append(errs, fmt.Errorf("%s: nobody would learn that %s, because that is read only from the highest stable release, "+
+			"and %s is not the highest; put it in a higher release", source.Position(path...), what, m.Version))
 	}
 	for _, version := range slices.Sorted(maps.Keys(m.Withdrawn)) {
 		if current.Withdrawal(version) == "" {

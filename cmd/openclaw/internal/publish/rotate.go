@@ -148,7 +148,7 @@ func (p *Publisher) choose(
 		case notices.Withdrawal(version) != "" || next.Withdrawal(version) != "":
 			p.Notef("leaving out %s, which is withdrawn", r)
 			if version == next.Later(notices).Version {
-				p.Notef("warning: %s holds the withdrawals, and will not speak for the new key; publish a higher version that keeps them", r)
+				p.Notef("warning: %s lists the withdrawals, but the new key has not signed it; publish a higher version that keeps them", r)
 			}
 		case len(r.signers) == 0:
 			p.Notef("leaving out %s, which no known key has signed", r)

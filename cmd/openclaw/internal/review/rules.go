@@ -34,7 +34,7 @@ var (
 	pluginRemoved = rule("plugin-removed", diag.Breaking, "A plugin is gone from the repository, the lock or the config, or is disabled.")
 	pluginMoved   = rule("plugin-moved", diag.Cosmetic, "A plugin is in another folder. This needs no new version.")
 
-	signerChanged   = rule("signer-changed", diag.Permission, "The lock takes another signer's word, or none, or lets a signer inherit config and state.")
+	signerChanged   = rule("signer-changed", diag.Permission, "The lock has another signer, or none, or lets a signer inherit config and state.")
 	sourceChanged   = rule("source-changed", diag.Permission, "A plugin comes from another source, or bare ids from another `registry`.")
 	digestChanged   = rule("digest-changed", diag.Permission, "The lock has other contents under the same version.")
 	rollbackChanged = rule("rollback-changed", diag.Permission, "The lock would roll back to a release that it never held.")
