@@ -117,7 +117,7 @@ func (c *Config) Fingerprint(id string) string {
 	var leaves []string
 	yamlnode.Walk(entry.config, nil, func(n *yaml.Node, path []string) {
 		if !yamlnode.IsBlank(n) {
-			text, err := Template(n.Value).Expand(c)
+			text, err := Template(n.Value).expand(c)
 			leaves = append(leaves, fmt.Sprintf("%q %s %q %v", path, n.Tag, text, err))
 		}
 	})

@@ -79,9 +79,9 @@ func enterSecret(path []string) string {
 	return "run `" + diag.Command("config", "set", FormatKey(path), "-") + "` and enter it"
 }
 
-// ExpandAt is [Template.Expand] for the setting at path, which its error names.
+// ExpandAt is [Template.expand] for the setting at path, which its error names.
 func (t Template) ExpandAt(c *Config, path ...string) (string, error) {
-	value, err := t.Expand(c)
+	value, err := t.expand(c)
 	if errors.Is(err, errNoSecret) {
 		err = fmt.Errorf("%w; %s", err, enterSecret(path))
 	}

@@ -33,7 +33,7 @@ func TestSecretIsReadFromTheHomeAndMasked(t *testing.T) {
 	same(t, "files of the config", c.SecretFiles(), []string{file})
 	same(t, "fingerprint changed", c.Fingerprint("github") != before, true)
 
-	value, err := Template("${secret:github/pw}").Expand(c.Trial(t.TempDir()))
+	value, err := Template("${secret:github/pw}").expand(c.Trial(t.TempDir()))
 	same(t, "in a trial", fmt.Sprint(value, err), "hunter2<nil>")
 }
 
@@ -43,14 +43,14 @@ func TestSecretNeverLiesOutsideItsFolder(t *testing.T) {
 	writeFile(t, outside, "hunter2")
 	writeFile(t, filepath.Join(c.SecretsDir(""), "a", "b"), "inside")
 	for _, name := range []string{"../outside", "a/../../outside", outside, `..\outside`, "~/x", "C:x", ".", "", "a//b", "${HOME}"} {
-		if value, err := Template("${secret:" + name + "}").Expand(c); !errors.Is(err, errBadSecretName) {
+		if value, err := Template("${secret:" + name + "}").expand(c); !errors.Is(err, errBadSecretName) {
 			t.Errorf("%q gave %q, %v", name, value, err)
 		}
 	}
 	if err := os.Symlink(filepath.Join("..", "outside"), filepath.Join(c.SecretsDir(""), "link")); err != nil {
 		t.Skip(err)
 	}
-	if value, err := c.Gateway.Token.Expand(c); err == nil {
+	if value, err := c.Gateway.Token.expand(c); err == nil {
 		t.Errorf("read %q through a link", value)
 	}
 	err := c.SetSecret(t.Context(), []string{"gateway", "token"}, "new", nil)
@@ -83,7 +83,7 @@ func TestFilePathMayHoldVariables(t *testing.T) {
 	for template, want := range map[Template]string{
 		"${file:${NOT_SET}/dsn}": "NOT_SET is not set", "${file:${HOME}": "must open", "${file:${secret:a}/b}": "must open",
 	} {
-		if _, err := template.Expand(c); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := template.expand(c); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v", template, err)
 		}
 	}

@@ -102,8 +102,8 @@ func isVariableName(name string) bool {
 	})
 }
 
-// Expand fills in the template. An unset variable is an error, and no error quotes a value.
-func (t Template) Expand(c *Config) (string, error) { return t.replace(c.lookUp) }
+// expand fills in the template. An unset variable is an error, and no error quotes a value.
+func (t Template) expand(c *Config) (string, error) { return t.replace(c.lookUp) }
 
 // check refuses a template that is malformed, without expanding it.
 func (t Template) check() error {
@@ -144,7 +144,7 @@ func (c *Config) fileOf(ref reference) (string, error) {
 	if ref.secret != "" {
 		return filepath.Join(from.SecretsDir(""), ref.secret), nil
 	}
-	path, err := ref.file.Expand(c)
+	path, err := ref.file.expand(c)
 	return from.absolute(path), err
 }
 
