@@ -63,6 +63,10 @@ func (i *Instance) Route(prefix, name string) http.Handler {
 			if i.spec.Manifest.Routes[name].Auth != schema.AuthPlugin {
 				r.Out.Header.Del("Authorization")
 			}
+			// A plugin that relays this request would get compressed text, in which no secret can be masked.
+			if i.secrets != nil {
+				r.Out.Header.Del("Accept-Encoding")
+			}
 		},
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -1,6 +1,7 @@
 package specimen
 
 import (
+	"compress/gzip"
 	"fmt"
 	"io"
 	"net/http"
@@ -23,7 +24,14 @@ func (s *specimen) route(name string) http.HandlerFunc {
 		case "telling":
 			w.Header().Set("Location", "/?token="+s.config.Token)
 			w.Header().Set("Content-Type", r.URL.Query().Get("type"))
-			fmt.Fprint(w, strings.Repeat(" ", 100<<10), s.config.Token)
+			var body io.Writer = w
+			if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+				w.Header().Set("Content-Encoding", "gzip")
+				compressed := gzip.NewWriter(w)
+				defer compressed.Close()
+				body = compressed
+			}
+			fmt.Fprint(body, strings.Repeat(" ", 100<<10), s.config.Token)
 		case "events":
 			w.Header().Set("Content-Type", "text/event-stream")
 			fmt.Fprint(w, "data: first\n\n")
