@@ -147,7 +147,7 @@ func (p *program) screenValue(d *decoder, n *node, depth int) bool {
 	}
 	switch kind {
 	case '"':
-		return n.takes("string") && (n.MinLength <= 0 && n.MaxLength < 0 || within(utf8.RuneCountInString(unquote(raw)), n.MinLength, n.MaxLength))
+		return n.takes("string") && lengthWithin(raw, n.MinLength, n.MaxLength)
 	case '0':
 		if len(raw) <= 18 && !slices.ContainsFunc(raw, func(c byte) bool { return c == '.' || c > '9' }) {
 			whole, _ := strconv.ParseInt(view(raw), 10, 64)
@@ -210,6 +210,14 @@ func (p *program) screenArray(d *decoder, n *node, depth int) bool {
 func (d *decoder) skip() bool {
 	_, err := d.tokens.ReadToken()
 	return err == nil
+}
+
+// lengthWithin counts the characters of a JSON string only if its size in bytes leaves the answer open.
+func lengthWithin(quoted []byte, least, most int) bool {
+	const longestCharacter = len(`\ud83d\ude00`)
+	size := len(quoted) - len(`""`)
+	return within(size, least, most) && within(size/longestCharacter, least, most) ||
+		within(utf8.RuneCountInString(unquote(quoted)), least, most)
 }
 
 func within(count, least, most int) bool { return count >= least && (most < 0 || count <= most) }
