@@ -3,6 +3,7 @@ package wire
 import (
 	"context"
 	"io"
+	"runtime"
 	"sync"
 	"time"
 )
@@ -99,6 +100,7 @@ func (o *outbox) run(closed <-chan struct{}) error {
 		case <-closed:
 			return nil
 		}
+		runtime.Gosched() // other senders may be ready to run, and their frames can share the write
 		for {
 			chunks, batch := o.take(spare)
 			if len(chunks) == 0 && len(batch) == 0 {
