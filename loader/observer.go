@@ -22,6 +22,8 @@ const (
 	maxObserverWait = time.Second
 	// Events that have piled up go to the plugin together, up to this weight.
 	batchWeight = 64 * minEventWeight
+	// batchPause lets events pile up after a batch that was not full. Each batch costs the plugin far more than an event.
+	batchPause = time.Millisecond
 )
 
 // observer is the queue of one plugin's observing hooks. Events wait here, not their callers,
@@ -122,15 +124,20 @@ func (o *observer) showEvents() {
 			return
 		}
 		o.mu.Unlock()
+		var weight int64
 		for len(batch) > 0 {
 			shown := batch[:o.show(batch)]
 			for _, next := range shown {
 				close(next.seen)
+				weight += next.weight()
 				o.room.Release(next.weight())
 				p.host.events.done()
 			}
 			clear(shown)
 			batch = batch[len(shown):]
+		}
+		if weight < batchWeight {
+			time.Sleep(batchPause)
 		}
 	}
 }
