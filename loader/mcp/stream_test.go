@@ -35,6 +35,12 @@ func TestEveryLineIsAnsweredAndNoneEndsTheStream(t *testing.T) {
 		{request(2, `"`+strings.Repeat("x", 3<<20)+`"`), refused, "limits.payloadMiB"},
 		{"[" + ping(2) + `,{"jsonrpc":"2.0","method":"notifications/initialized"},` + ping(3) + "]", "[{", `"id":2,"result"`, `"id":3,"result"`},
 		{request(2, `"tools/call","params":{"name":"obey","arguments":{"do":"version"}}`), `"id":2,"result"`, "1.0.0"},
+		{request(2, `"tools/call"`), `"id":2,"error"`},
+		{request(2, `"tools/call","params":{"name":"obey","_meta":7}`), `"id":2,"error":{"code":-32602`},
+		{request(2, `"tools/call","params":{"name":"obey","arguments":{"do":"a","do":"version"}}`), `"isError":true`},
+		{request(2, `"tools/call (decoded)","params":{"name":"obey"}`), `"id":2,"error":{"code":-32601`},
+		{"[" + request(2, `"tools/call","params":{"name":"obey","arguments":{"do":"version"}}`) + "," + ping(3) + "]",
+			"[{", "1.0.0", `"id":3,"result":{}`},
 	} {
 		_, err := io.WriteString(toServer, step[0]+"\n")
 		r.Check(err)
