@@ -221,7 +221,7 @@ func TestACatalogRefusesAnEditThatComesWithAnotherToolchain(t *testing.T) {
 	a.ok(a.release("1.1.0", shelf, "catalog")...)
 
 	// This go gives the executables that it builds another version of the toolchain.
-	real, err := exec.LookPath("go")
+	realGo, err := exec.LookPath("go")
 	noError(t, err)
 	wrapper := filepath.Join(t.TempDir(), "go")
 	noError(t, os.WriteFile(wrapper, fmt.Appendf(nil, `#!/bin/sh
@@ -231,7 +231,7 @@ for arg; do
 	set -- "$@" "$arg"
 done
 exec %q "$@"
-`, real), 0o755))
+`, realGo), 0o755))
 	a.env = append(a.env, "PATH="+filepath.Dir(wrapper)+":"+os.Getenv("PATH"))
 	says(t, a.ok(a.release("1.1.0", shelf, "catalog")...), "-> go1.99.0", "!no record")
 
