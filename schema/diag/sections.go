@@ -26,7 +26,7 @@ var groups = [...]struct {
 	warningGroup:    {"", "Warnings", yellow, "minor"},
 	additionGroup:   {Addition, "Additions", green, "info"},
 	codeGroup:       {Code, "Code", blue, "info"},
-	unfoldedGroup:   {"", "Text that models obey", yellow, "minor"},
+	unfoldedGroup:   {"", "What models and users are told", yellow, "minor"},
 	cosmeticGroup:   {Cosmetic, "", dim, "info"},
 }
 

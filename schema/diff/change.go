@@ -7,6 +7,7 @@ package diff
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/openclaw-go/openclaw/schema/diag"
 )
@@ -44,7 +45,8 @@ func (c Change) Diagnostic(plugin string, at diag.Position) diag.Diagnostic {
 	return diag.Diagnostic{
 		Position: at, Rule: c.Rule, Severity: severity, Message: c.Message,
 		Plugin: plugin, Class: c.Class, Before: c.Before, After: c.After, Witness: string(c.Witness),
-		Tool: c.Tool, Arguments: c.Arguments, Prose: c.prose, OfResult: c.ofResult, Unfolded: c.Rule == serverDescribed.ID,
+		Tool: c.Tool, Arguments: c.Arguments, Prose: c.prose, OfResult: c.ofResult,
+		Unfolded: slices.Contains([]string{serverDescribed.ID, releaseWithdrawn.ID, withdrawalDropped.ID, deprecationChanged.ID}, c.Rule),
 	}
 }
 
