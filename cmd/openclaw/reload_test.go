@@ -196,8 +196,11 @@ func TestUpdatesUnderLoadFailNoCall(t *testing.T) {
 		})
 	}
 	v.publish("one", "1.1.0")
+	forward := []string{"update", "one"}
 	for range *updateCycles {
-		m.ok("update", "one")
+		m.ok(forward...)
+		// After a rollback, update skips the release, and only install takes it again.
+		forward = []string{"install", v.repo("one")}
 		d.comesToAnswer("one", "1.1.0")
 		m.ok("rollback", "one")
 		d.comesToAnswer("one", "1.0.0")

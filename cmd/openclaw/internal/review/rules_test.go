@@ -61,6 +61,11 @@ func pluginFixtures() []fixture {
 		{"added", nil, a, `a/plugin.cue:2:1: addition: a: is new, at version 1.0.0 [plugin-added]
 			[tool-offered]
 			[tool-added]`},
+		{"past the policy, which it loosens", with(a, files{"openclaw.yaml": "policy: {workspace: none}"}),
+			files{"openclaw.yaml": "policy: {workspace: read}", "a/plugin.cue": cue("a", "1.1.0", "tools: t: {}\npermissions: workspace: \"read\"\n")},
+			`[workspace-widened]
+			[policy-loosened]
+			[policy]`},
 		{"removed", a, files{"a/plugin.cue": ""}, `breaking: a: is removed [plugin-removed]`},
 		{"moved", code, files{"a/plugin.cue": "", "a/main.go": "", "x/a/plugin.cue": a["a/plugin.cue"], "x/a/main.go": code["a/main.go"]},
 			`a: moves from a to x/a [plugin-moved]`},
