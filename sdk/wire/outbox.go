@@ -17,8 +17,9 @@ const (
 
 // outbox writes frames whole and in order. Frames that arrive during a write leave together in the next.
 type outbox struct {
-	to   io.Writer
-	wake chan struct{}
+	to io.Writer
+	// wake carries the kind of the frame that found the writer idle.
+	wake chan frameKind
 	// writeNow writes what fits without blocking. It is nil where that cannot be done.
 	writeNow func([]byte) int
 
@@ -32,8 +33,8 @@ type outbox struct {
 }
 
 func newOutbox(to io.Writer) *outbox {
-	o := &outbox{to: to, wake: make(chan struct{}, 1), writeNow: nonBlockingWriter(to), batch: greeting(), writing: true}
-	o.wake <- struct{}{}
+	o := &outbox{to: to, wake: make(chan frameKind, 1), writeNow: nonBlockingWriter(to), batch: greeting(), writing: true}
+	o.wake <- 0 // for the greeting
 	return o
 }
 
@@ -87,7 +88,7 @@ func (o *outbox) send(ctx context.Context, closed <-chan struct{}, expired <-cha
 		}
 	}
 	o.writing = true
-	o.wake <- struct{}{}
+	o.wake <- f.kind
 	return true
 }
 
@@ -96,11 +97,15 @@ func (o *outbox) run(closed <-chan struct{}) error {
 	var spare []byte
 	for {
 		select {
-		case <-o.wake:
+		case kind := <-o.wake:
+			// Other callers may be ready to run, and can share the write. Replies do not wait too,
+			// or the two sides would take turns where they could work at once.
+			if kind == kindCall {
+				runtime.Gosched()
+			}
 		case <-closed:
 			return nil
 		}
-		runtime.Gosched() // other senders may be ready to run, and their frames can share the write
 		for {
 			chunks, batch := o.take(spare)
 			if len(chunks) == 0 && len(batch) == 0 {
