@@ -8,7 +8,6 @@ import (
 	"math"
 	"net"
 	"net/netip"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -82,18 +81,6 @@ func (s *Stream) Read(p []byte) (int, error) {
 	}
 	return n, err
 }
-
-// ReadFrom sends a long body in larger frames than [io.Copy] would. Each frame costs several goroutine switches.
-func (s *Stream) ReadFrom(r io.Reader) (int64, error) {
-	buffer := largeFrames.Get().(*[largeFrame]byte)
-	defer largeFrames.Put(buffer)
-	return io.CopyBuffer(s.Conn, struct{ io.Reader }{r}, buffer[:])
-}
-
-// largeFrame is half of what yamux lets a sender have on its way.
-const largeFrame = 128 << 10
-
-var largeFrames = sync.Pool{New: func() any { return new([largeFrame]byte) }}
 
 // Close closes both directions.
 func (s *Stream) Close() error {
