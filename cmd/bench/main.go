@@ -9,6 +9,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -75,18 +76,21 @@ func run(rows []row, rounds int, asJSON bool) error {
 		return err
 	}
 	var figures []figure
+	var failed error
 	for _, r := range rows {
 		fmt.Fprintln(os.Stderr, "running", r.name)
 		b := &bench{row: r.name, rounds: rounds, programs: folder}
 		if err := b.do(r.run); err != nil {
-			return fmt.Errorf("%s: %w", r.name, err)
+			// The rows take minutes, so the figures of the others are still printed.
+			failed = errors.Join(failed, fmt.Errorf("%s: %w", r.name, err))
+			continue
 		}
 		figures = append(figures, b.figures...)
 	}
 	if asJSON {
 		out := json.NewEncoder(os.Stdout)
 		out.SetIndent("", "  ")
-		return out.Encode(figures)
+		return errors.Join(out.Encode(figures), failed)
 	}
-	return printTable(figures)
+	return errors.Join(printTable(figures), failed)
 }
