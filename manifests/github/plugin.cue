@@ -1,7 +1,7 @@
 apiVersion:  "openclaw.plugin/v1"
 id:          "github"
 name:        "GitHub"
-version:     "1.0.0"
+version:     "1.1.0"
 description: "Search GitHub, read, open and comment on issues and pull requests, and hear of a repository's events."
 
 configSchema: {

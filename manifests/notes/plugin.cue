@@ -1,7 +1,7 @@
 apiVersion:  "openclaw.plugin/v1"
 id:          "notes"
 name:        "Notes"
-version:     "1.0.0"
+version:     "1.0.1"
 description: "Keeps notes for each agent, and searches them."
 
 tools: notes_add: {

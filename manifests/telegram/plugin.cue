@@ -1,7 +1,7 @@
 apiVersion:  "openclaw.plugin/v1"
 id:          "telegram"
 name:        "Telegram"
-version:     "1.0.0"
+version:     "1.0.1"
 description: "Lets people talk to an agent through a Telegram bot."
 
 _token: {type: "string", pattern: "^[A-Za-z0-9:_-]*$", description: "The token that @BotFather gave the bot."}
