@@ -135,7 +135,7 @@ func TestARoutesHeadersAndTextShowNoSecret(t *testing.T) {
 			response := r.request(server, "GET", "/plugins/a/telling?type="+kind, authorized, nil)
 			body := bytes.TrimSpace(must(io.ReadAll(response.Body)))
 			r.check(response.Body.Close())
-			r.equal([]string{response.Header.Get("Location"), string(body)}, "/?token=[redacted]", want)
+			r.equal([]string{response.Header.Get("Location"), string(body), response.Trailer.Get("Signed-By")}, "/?token=[redacted]", want, "[redacted]")
 		}
 	})
 }

@@ -82,32 +82,48 @@ func (i *Instance) Route(prefix, name string) http.Handler {
 	})
 }
 
-// maskResponse hides the plugin's secrets in a response's headers, and in its body if that is text or an
-// error: the caller may be anybody. A mask would corrupt any other body.
+// maskResponse hides the plugin's secrets in a response's headers and trailers, and in its body if that is text
+// or an error: the caller may be anybody. A mask would corrupt any other body.
 func (i *Instance) maskResponse(response *http.Response) error {
 	if i.secrets == nil {
 		return nil
 	}
-	for name, values := range response.Header {
+	i.maskFields(response.Header)
+	if response.Body == http.NoBody || response.StatusCode < http.StatusOK {
+		return nil
+	}
+	original := response.Body
+	// The trailers arrive at the end of the body, and the proxy closes the body before it sends them.
+	body := maskedBody{original, func() error {
+		defer func() { i.maskFields(response.Trailer) }()
+		return original.Close()
+	}}
+	isText := textType().MatchString(response.Header.Get("Content-Type")) && response.Header.Get("Content-Encoding") == ""
+	if isText || response.StatusCode >= http.StatusBadRequest {
+		body.Reader = i.secrets.Reader(original)
+		response.ContentLength = -1
+		response.Header.Del("Content-Length")
+	}
+	response.Body = body
+	return nil
+}
+
+func (i *Instance) maskFields(fields http.Header) {
+	for name, values := range fields {
 		for n, value := range values {
 			if name != "Content-Length" {
 				values[n] = i.secrets.String(value)
 			}
 		}
 	}
-	isText := textType().MatchString(response.Header.Get("Content-Type")) && response.Header.Get("Content-Encoding") == ""
-	hasBody := response.Body != http.NoBody && response.StatusCode >= http.StatusOK
-	if !hasBody || !isText && response.StatusCode < http.StatusBadRequest {
-		return nil
-	}
-	response.Body = struct {
-		io.Reader
-		io.Closer
-	}{i.secrets.Reader(response.Body), response.Body}
-	response.ContentLength = -1
-	response.Header.Del("Content-Length")
-	return nil
 }
+
+type maskedBody struct {
+	io.Reader
+	close func() error
+}
+
+func (b maskedBody) Close() error { return b.close() }
 
 var textType = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^text/|^[^;]*(json|[/+]xml|yaml|javascript|urlencoded)\s*(;|$)`)

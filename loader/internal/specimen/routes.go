@@ -32,6 +32,7 @@ func (s *specimen) route(name string) http.HandlerFunc {
 				body = compressed
 			}
 			fmt.Fprint(body, strings.Repeat(" ", 100<<10), s.config.Token)
+			w.Header().Set(http.TrailerPrefix+"Signed-By", s.config.Token)
 		case "events":
 			w.Header().Set("Content-Type", "text/event-stream")
 			fmt.Fprint(w, "data: first\n\n")
