@@ -1,6 +1,7 @@
 package health
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -127,13 +128,23 @@ func nearestFolder(dir string) string {
 }
 
 // tryOut starts a plugin with its settings, as a call would, and ends it. A failure of the plugin's own code is
-// recorded, where the report finds it. The error is any other obstacle.
-func (inv *Inventory) tryOut(p *installed.Plugin, launch installed.Launch) error {
+// recorded, where the report finds it. The error is any other obstacle, with those that are known already.
+func (inv *Inventory) tryOut(p *installed.Plugin, launch installed.Launch, known error) error {
+	// A start hashes the executable, which is half of its cost. But a Node plugin's start would repair
+	// changed files, and those are to be reported.
+	if known != nil || launch.Manifest.RunsOnNode() {
+		if err := errors.Join(known, p.VerifyExecutable()); err != nil {
+			return err
+		}
+	}
 	spec := p.Spec(launch, slog.New(slog.DiscardHandler))
 	if spec.Manifest.MCP != nil {
 		spec = spec.ForAgent(config.MainAgent)
 	}
 	instance, err := runner.Start(context.Background(), spec)
+	if errors.Is(err, sandbox.ErrDigest) {
+		return cmp.Or(p.VerifyExecutable(), err)
+	}
 	if p.NoteStart(inv.Config.Fingerprint(p.ID), err); err != nil {
 		if p.FailedStart() == err.Error() {
 			return nil

@@ -106,8 +106,8 @@ func (inv *Inventory) report(p *installed.Plugin, purpose installed.Purpose) Plu
 	var m *schema.Manifest
 	if p.Enabled {
 		launch, err := p.Launch(purpose)
-		if err == nil && purpose == installed.ToExamine {
-			err = inv.tryOut(p, launch)
+		if purpose == installed.ToExamine && launch.Executable != "" {
+			err = inv.tryOut(p, launch, err)
 		}
 		if m, r.Sandbox = launch.Manifest, !launch.Unconfined; err != nil {
 			r.Problems = strings.Split(err.Error(), "\n")

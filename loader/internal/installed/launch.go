@@ -22,7 +22,7 @@ const (
 	ToStart Purpose = iota
 	// ToList checks the granted paths, but neither the signature nor the executable's hash.
 	ToList
-	// ToExamine checks everything.
+	// ToExamine checks the granted paths and the signature. It leaves the hash to the trial start that follows.
 	ToExamine
 )
 
@@ -60,9 +60,6 @@ func (p *Plugin) Launch(purpose Purpose) (launch Launch, err error) {
 	executable, storeErr := p.executableOf(release)
 	if storeErr == nil {
 		launch.Executable, launch.SHA256 = store.Open(p.config.Home).ExecutablePath(executable), executable.Digest.Encoded()
-		if purpose == ToExamine {
-			storeErr = p.VerifyExecutable()
-		}
 	}
 	var sandboxErr, settingsErr error
 	launch.Confinement, sandboxErr = p.code(launch.Manifest).Confine(sandbox.Support())
