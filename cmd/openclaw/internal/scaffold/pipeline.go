@@ -57,7 +57,7 @@ func newPipeline(ci CI, commit string, o origin) pipeline {
 	return pipeline{
 		Commit: commit, Registry: o.registry(ci),
 		SetCommit: "set OPENCLAW_COMMIT in " + where + " to the full id of a commit of openclaw",
-		SetRepository: "check that OPENCLAW_REPOSITORY in " + where + " has that commit and, if it is private, " +
+		SetRepository: "check that OPENCLAW_REPOSITORY in " + where + " has the commit OPENCLAW_COMMIT and, if it is private, " +
 			"store a token that can read it as " + secret + "OPENCLAW_REPOSITORY_TOKEN",
 		SetRegistry: "set OPENCLAW_REGISTRY in " + where + " to where plugins are published, such as registry.example/team",
 		SetLogin:    "store the registry's login as " + secret + "OPENCLAW_REGISTRY_USERNAME and " + secret + "OPENCLAW_REGISTRY_PASSWORD",
